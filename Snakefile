@@ -9,6 +9,7 @@ report: "workflow/report/workflow.rst"
 include: "rules/common.smk"
 include: "rules/data.smk"
 include: "rules/evnet.smk"
+include: "rules/explain.smk"
 include: "rules/figures.smk"
 include: "rules/results.smk"
 

@@ -1,7 +1,7 @@
 """On Mixology, does `--batch` mix the batches and keep the cell lines apart on the map?"""
 
 import numpy as np
-from common import DATA, FILES, accuracy, splits
+from common import DATA, FILES, correct, splits
 
 import pellucid
 from pellucid.mixing import batch_mixing
@@ -14,7 +14,9 @@ for batch in (None, "batch"):
     results = []
     for seed in range(5):
         points = pellucid.EVNet(random_state=seed).fit_transform(x)[singlets]
-        scores = [accuracy(points[a], lines[a], points[b], lines[b]) for a, b in splits(len(lines))]
+        scores = [
+            correct(points[a], lines[a], points[b], lines[b]).mean() for a, b in splits(len(lines))
+        ]
         # Two lines are absent from two batches, so mixing is measured within each line.
         mixing = [batch_mixing(points[lines == at], batches[lines == at]) for at in set(lines)]
         results.append((np.mean(scores), np.mean(mixing)))

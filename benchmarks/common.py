@@ -15,14 +15,15 @@ from pellucid.pca import PrincipalAxes
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 FILES = {
+    "mixology": "sc_mixology_cell_lines.h5ad",
+    "kang_ifnb": "sc_kang_ifnb_ctrl_stim.h5ad",
+    "samusik": "cyto_samusik01_2000.h5ad",
+    "zeisel": "sc_zeisel_brain.h5ad",
     "zheng": "sc_zheng_sorted_pbmc.h5ad",
+    "worm": "sc_worm_neuron.h5ad",
+    "cbmc": "sc_cbmc_citeseq_500genes.h5ad",
     "kang": "sc_kang_pbmc_8donors.h5ad",
     "bodenmiller": "cyto_bodenmiller_pbmc.h5ad",
-    "worm": "sc_worm_neuron.h5ad",
-    "zeisel": "sc_zeisel_brain.h5ad",
-    "cbmc": "sc_cbmc_citeseq_500genes.h5ad",
-    "samusik": "cyto_samusik01_2000.h5ad",
-    "mixology": "sc_mixology_cell_lines.h5ad",
 }
 PELLUCID = str(Path(sys.executable).with_name("pellucid"))
 NEIGHBORS = 15
@@ -44,9 +45,9 @@ def splits(n_rows, count=5):
         yield np.sort(order[n_rows // 5 :]), np.sort(order[: n_rows // 5])
 
 
-def accuracy(train, train_classes, test, test_classes):
-    """Return how often a held-out row's 15 nearest training rows on the map vote for its class."""
-    return KNeighborsClassifier(NEIGHBORS).fit(train, train_classes).score(test, test_classes)
+def correct(train, train_classes, test, test_classes):
+    """Tell for each held-out row whether its 15 nearest training rows vote for its class."""
+    return KNeighborsClassifier(NEIGHBORS).fit(train, train_classes).predict(test) == test_classes
 
 
 def recall(x, embedding, n_rows=2000):
@@ -58,6 +59,16 @@ def recall(x, embedding, n_rows=2000):
         for space in (points, embedding)
     )
     return np.mean([len(set(a) & set(b)) for a, b in zip(before, after, strict=True)]) / NEIGHBORS
+
+
+def heading(*names):
+    """Start a Markdown table."""
+    row(*names)
+    row(*["---"] * len(names))
+
+
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def timed(command):

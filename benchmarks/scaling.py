@@ -1,20 +1,39 @@
-"""The whole command on Kang's cells, and on ten times as many, resampled from them with noise."""
+"""The whole command on 100,000 and on a million sparse cells, with no label.
 
+The cells are Zheng's, resampled with Poisson noise, in their 2,000 most often detected genes. The
+larger run writes about 25 GB. Other sizes may be given as arguments.
+"""
+
+import sys
 import tempfile
 from pathlib import Path
 
 import anndata as ad
 import numpy as np
-from common import DATA, FILES, PELLUCID, timed
+from common import DATA, FILES, PELLUCID, heading, row, timed
+from scipy import sparse
 
-real, rng = ad.read_h5ad(DATA / FILES["kang"]), np.random.default_rng(0)
-with tempfile.TemporaryDirectory() as name:
-    for factor in (1, 10):
-        x = real.X[rng.integers(real.n_obs, size=factor * real.n_obs)]
-        x.data = rng.poisson(x.data).astype(np.float32)
-        x.eliminate_zeros()
-        ad.AnnData(x, var=real.var).write_h5ad(path := Path(name) / f"{factor}.h5ad")
-        seconds, memory = timed([PELLUCID, "run", path, "-o", path.with_suffix("")])
-        print(
-            f"{x.shape[0]:>8,} cells, {8 * x.nnz / 1e9:.2f} GB: {seconds:5.1f} s  {memory:.2f} GB"
-        )
+BLOCK_ROWS = 20_000
+
+
+def write_cells(path, n_rows):
+    """Write resampled cells, and return the size of their matrix in GB."""
+    real, rng = ad.read_h5ad(DATA / FILES["zheng"]), np.random.default_rng(0)
+    real = real[:, np.sort(np.argsort(-real.X.getnnz(axis=0))[:2000])].copy()
+    blocks = []
+    for _ in range(n_rows // BLOCK_ROWS):
+        blocks.append(block := real.X[rng.integers(real.n_obs, size=BLOCK_ROWS)])
+        block.data = rng.poisson(block.data).astype(np.float32)
+        block.eliminate_zeros()
+    x = sparse.vstack(blocks)
+    ad.AnnData(x, var=real.var).write_h5ad(path)
+    return (x.data.nbytes + x.indices.nbytes + x.indptr.nbytes) / 1e9
+
+
+if __name__ == "__main__":
+    heading("cells", "matrix, GB", "seconds", "peak memory, GB", "twice the matrix and 2 GB")
+    for n_rows in map(int, sys.argv[1:] or (100_000, 1_000_000)):
+        with tempfile.TemporaryDirectory() as name:
+            size = write_cells(path := Path(name) / "cells.h5ad", n_rows)
+            seconds, memory = timed([PELLUCID, "run", path, "-o", path.with_suffix("")])
+        row(f"{n_rows:,}", f"{size:.2f}", f"{seconds:.0f}", f"{memory:.2f}", f"{2 * size + 2:.2f}")

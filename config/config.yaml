@@ -14,6 +14,8 @@ exclude: {}
 # Columns that must not be features, and columns that must.
 drop: []
 keep: []
+# Stages to leave out: supervised, evidence.
+skip: []
 seed: 0
 # auto, cpu, cuda or cuda:N.
 device: auto
@@ -54,16 +56,29 @@ prepare:
 
 evnet:
   n_components: 2
+  # How many features the lasso gate leaves open. null has no gate.
+  n_features: null
   # default or thorough.
   effort: default
+  # fast, or paper for the paper's own network, loss and epochs.
+  architecture: fast
   n_neighbors: 5
   # auto sets the training steps from the number of rows and the effort.
   steps: auto
+  # The final width of the map's kernel. auto sets it as it does the steps.
+  nu: auto
 
 regions:
   # auto chooses from 2 to 16 by silhouette.
   k: auto
 
 explain:
-  # Features a region in tables/explanations.tsv.
+  # Features a group or row in the tables.
   n_top: 50
+  # Columns whose groups to explain, besides the regions and the label.
+  groups: []
+  # Ways to trace, besides those between adjacent regions, as {column: ..., source: ..., target: ...}.
+  # Without a column, the source and the target are regions.
+  transitions: []
+  # Names of rows whose places to split among their features.
+  rows: []

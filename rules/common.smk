@@ -5,9 +5,9 @@ from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
 
-from pellucid import __version__
-from pellucid.layout import RUN, figure_files, map_figures, result_files, roles, source_paths
-from pellucid.settings import design_settings, intake_settings, resolve
+from pellucid import __version__, layout
+from pellucid.layout import RUN, figure_files, result_files, roles, runs, source_paths
+from pellucid.settings import design_settings, evnet_settings, intake_settings, resolve
 from pellucid.wiring import declarable, reported_error, settings, stamps, step_command
 
 STARTED = time.time()

@@ -32,6 +32,7 @@ rule design:
         screened=rules.read.output.screened,
     output:
         roles="work/{run}/roles.h5ad",
+        compared="work/{run}/compared.h5ad",
         part="work/{run}/design.h5ad",
         folds=built("tables/folds.tsv"),
         facts="work/{run}/design.json",

@@ -20,7 +20,7 @@ rule evnet:
         mem_mb=memory(2000, 2),
         runtime=120,
     params:
-        settings=settings("evnet", seed=config["seed"], device=config["device"], **config["evnet"]),
+        settings=settings("evnet", **evnet_settings(config)),
         step=step("evnet"),
     shell:
         "{params.step:q} {params.settings:q} {log:q}"
@@ -50,30 +50,34 @@ rule regions:
         "{params.step:q} {params.settings:q} {log:q}"
 
 
-rule explain:
-    """Rank the features behind the whole map and behind each region."""
+rule supervised:
+    """Train a second map with the label, holding out one fold."""
     input:
-        features=rules.prepare.output.features,
-        unscaled=rules.prepare.output.unscaled,
-        model=rules.evnet.output.model,
-        regions=rules.regions.output.part,
+        data=rules.read.output.data,
+        preparation=rules.prepare.output.model,
+        design=rules.design.output.part,
+        roles=rules.design.output.roles,
     output:
-        part="work/{run}/explain.h5ad",
-        explanations=built("tables/explanations.tsv"),
-        importance=built("tables/importance.tsv"),
-        markers="work/{run}/markers.json",
+        part="work/{run}/supervised.h5ad",
+        models=built(*layout.SUPERVISED_MODELS),
+        figures=report(
+            built(*figure_files("evnet_supervised")),
+            caption="../workflow/report/supervised.rst",
+            category="Maps",
+        ),
+        facts="work/{run}/supervised.json",
     log:
-        "logs/explain.{run}.log",
+        "logs/supervised.{run}.log",
     benchmark:
-        "work/{run}/benchmarks/explain.tsv"
+        "work/{run}/benchmarks/supervised.tsv"
     conda:
         "../envs/torch.yaml"
-    threads: 1
+    threads: max(1, min(4, workflow.cores - 1))
     resources:
-        mem_mb=memory(2000, 2),
-        runtime=20,
+        mem_mb=memory(2000, 4),
+        runtime=120,
     params:
-        settings=settings("explain", **config["explain"]),
-        step=step("explain"),
+        settings=settings("supervised", title=config["label"], evnet=evnet_settings(config)),
+        step=step("supervised"),
     shell:
         "{params.step:q} {params.settings:q} {log:q}"

@@ -6,7 +6,7 @@ rule plot_maps:
         roles=rules.design.output.roles,
     output:
         figures=report(
-            built(*figure_files(*map_figures(config))),
+            built(*figure_files(*layout.map_figures(config))),
             caption="../workflow/report/map.rst",
             category="Maps",
         ),
@@ -29,17 +29,12 @@ rule plot_maps:
 
 
 rule plot_markers:
-    """Draw the top features."""
+    """Draw the explanations."""
     input:
-        markers=rules.explain.output.markers,
+        pictures=rules.explain.output.pictures,
     output:
-        by_region=report(
-            built(*figure_files("evnet_markers")),
-            caption="../workflow/report/markers.rst",
-            category="Explanations",
-        ),
-        overall=report(
-            built(*figure_files("evnet_importance")),
+        figures=report(
+            built(*figure_files(*layout.explanation_figures(config))),
             caption="../workflow/report/markers.rst",
             category="Explanations",
         ),

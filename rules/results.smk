@@ -1,9 +1,16 @@
 # A new stage joins the results through these lists and `pellucid.layout.result_files`.
 PARTS = [rules.design, rules.prepare, rules.evnet, rules.regions, rules.explain]
-FACTS = [rules.read, rules.design, rules.prepare, rules.evnet, rules.regions, rules.plot_maps]
-MODELS = [rules.prepare, rules.evnet]
+FACTS = [rules.read, rules.design, rules.prepare, rules.evnet, rules.regions]
+FACTS += [rules.plot_maps, rules.explain]
+MODELS = [rules.prepare.output.model, rules.evnet.output.model]
 if "batch" in roles(config):
     FACTS.append(rules.mixing)
+if runs(config, "evidence"):
+    FACTS.append(rules.evidence)
+if runs(config, "supervised"):
+    PARTS.append(rules.supervised)
+    FACTS.append(rules.supervised)
+    MODELS += rules.supervised.output.models
 
 
 rule summary:
@@ -11,7 +18,7 @@ rule summary:
     input:
         facts=[stage.output.facts for stage in FACTS],
         markers=rules.explain.output.markers,
-        models=[stage.output.model for stage in MODELS],
+        models=MODELS,
     output:
         summary=built("summary.json"),
         resolved=built("config.yaml"),
@@ -39,6 +46,8 @@ rule assemble:
         data=rules.read.output.data,
         unscaled=rules.prepare.output.unscaled,
         parts=[stage.output.part for stage in PARTS],
+        preparation=rules.prepare.output.model,
+        model=rules.evnet.output.model,
         summary=rules.summary.output.summary,
         resolved=rules.summary.output.resolved,
     output:

@@ -19,14 +19,6 @@ SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="needs the data in ../shared")
 
 
-def clusters(n_rows=300, n_features=40, n_groups=3, seed=0):
-    """Return noise in which group g is raised in features 3g to 3g + 2, and the groups."""
-    groups = np.arange(n_rows) % n_groups
-    x = np.random.default_rng(seed).normal(size=(n_rows, n_features))
-    x += 6 * (np.arange(n_features) // 3 == groups[:, None])
-    return x.astype(np.float32), groups
-
-
 def cells(n_rows=240, n_genes=120, seed=0):
     """Return counts from six donors, in which type t is raised in genes 5t to 5t + 4."""
     rng = np.random.default_rng(seed)

@@ -1,8 +1,8 @@
 """PCA, regions, marker tables and the mixing score, against known answers."""
 
 import numpy as np
-import pandas as pd
 import pytest
+from arrays import clusters
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
@@ -11,11 +11,9 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score, silhouette_score
-from support import clusters
 
 from pellucid import InputError
-from pellucid.markers import marker_table
-from pellucid.matrix import varying_columns
+from pellucid.matrix import column_spreads, count_positive, varying_columns
 from pellucid.mixing import batch_mixing
 from pellucid.pca import PrincipalAxes
 from pellucid.regions import find_regions, silhouette
@@ -31,6 +29,26 @@ def test_pca_matches_scikit_learn(form, shape):
         ours.variance_ratio(form(x)), theirs.explained_variance_ratio_, rtol=1e-3
     )
     np.testing.assert_allclose(ours.transform(form(x))[:, 0], theirs.transform(x)[:, 0], atol=0.1)
+
+
+def test_pca_of_very_many_rows_learns_from_a_sample(monkeypatch):
+    x = clusters(4000)[0]
+    whole = PrincipalAxes.fit(x, 2)
+    monkeypatch.setattr("pellucid.pca.MAX_ROWS", 1000)
+    sampled = PrincipalAxes.fit(x, 2)
+    assert np.linalg.svd(whole.loadings.T @ sampled.loadings)[1].min() > 0.99
+    assert sampled.variance_ratio(x).sum() == pytest.approx(whole.variance_ratio(x).sum(), rel=0.03)
+
+
+@given(seed=st.integers(0, 99), block=st.integers(1, 50))
+def test_sparse_summaries_match_dense_ones_whatever_the_block_size(seed, block):
+    x = sparse.csr_matrix(np.random.default_rng(seed).integers(-1, 2, (9, 5)))
+    x.data[::4] = 0
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("pellucid.matrix.BLOCK_VALUES", block)
+        for axis in (0, 1):
+            np.testing.assert_array_equal(count_positive(x, axis), (x.toarray() > 0).sum(axis))
+        np.testing.assert_allclose(column_spreads(x), x.toarray().std(axis=0))
 
 
 def test_pca_keeps_small_axes_beside_a_dominant_one_and_survives_low_rank():
@@ -66,19 +84,6 @@ def test_silhouette_matches_scikit_learn(seed):
     assert silhouette(cdist(points, points), regions) == pytest.approx(
         silhouette_score(points, regions)
     )
-
-
-def test_markers_carry_their_direction_and_means():
-    values = np.array([[4, 0], [2, 0], [1, 5], [1, 7]])
-    importance = pd.DataFrame({"a": [0.3, 0.7], "b": [1.0, 0]}, index=["id1", "id2"])
-    groups = pd.Series(list("aabb"), dtype="category")
-    table = marker_table(importance, values, groups, pd.Series(["X", "Y"]), n_top=5)
-    columns = ["region", "name", "direction", "mean_in_region", "mean_elsewhere"]
-    assert table[columns].to_numpy().tolist() == [
-        ["a", "Y", "down", 0, 6],
-        ["a", "X", "up", 3, 1],
-        ["b", "X", "down", 1, 3],
-    ]
 
 
 def test_mixing_runs_from_zero_to_one():

@@ -25,10 +25,15 @@ def test_every_format_has_a_fixture():
 def test_a_stored_model_gives_its_stored_result(run):
     result = ad.read_h5ad(run / "result.h5ad")
     rows = ad.AnnData(result.layers["input"], result.obs, result.var)
-    values, features = Preparation.load(run / "model/preparation.safetensors").prepare(rows)
+    values = Preparation.load(run / "model/preparation.safetensors").prepare(rows).values
     np.testing.assert_allclose(to_dense(values), to_dense(result.X), atol=1e-4)
-    placed = EVNet.load(run / "model/evnet.safetensors").transform(features)
-    np.testing.assert_allclose(placed, result.obsm["X_evnet"], atol=1e-3)
+    for path in run.glob("model/evnet*"):
+        preparation = Preparation.load(path.with_name(path.name.replace("evnet", "preparation")))
+        model = EVNet.load(path)
+        placed = model.transform(preparation.transform(rows))
+        np.testing.assert_allclose(placed, result.obsm[f"X_{path.stem}"], atol=1e-3)
+        assert model.get_support().sum() == (model.n_features or model.n_features_in_)
+        assert bool(model.n_labelled_) == path.stem.endswith("supervised")
 
 
 def test_a_newer_format_is_refused_with_both_versions(tmp_path, monkeypatch):

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 from pellucid.errors import InputError
 
 if TYPE_CHECKING:
+    from pellucid import pl, tl
     from pellucid.evnet.estimator import EVNet
     from pellucid.preparation.fitted import Preparation
     from pellucid.readers.dispatch import read
 
-__version__ = "0.1.0"
-__all__ = ["EVNet", "InputError", "Preparation", "read"]
+__version__ = "0.2.0"
+__all__ = ["EVNet", "InputError", "Preparation", "pl", "read", "tl"]
 
 # Loaded on first use: torch and anndata take seconds to import, and most callers need one at most.
 _MODULES = {
@@ -22,6 +23,8 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("pl", "tl"):
+        return import_module(f"pellucid.{name}")
     if name not in _MODULES:
         raise AttributeError(f"module 'pellucid' has no attribute {name!r}")
     return getattr(import_module(_MODULES[name]), name)

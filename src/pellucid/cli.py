@@ -21,6 +21,7 @@ SETTINGS = (
     "exclude",
     "drop",
     "keep",
+    "skip",
     "seed",
     "device",
 )
@@ -113,6 +114,13 @@ def _parser() -> argparse.ArgumentParser:
     for each in (run, check):
         _add_data_options(each)
     for each in (run, check, demo):
+        each.add_argument(
+            "--skip",
+            type=_comma_separated,
+            action="extend",
+            metavar="STAGE,...",
+            help="stages to leave out: supervised, evidence",
+        )
         each.add_argument("--seed", type=int, metavar="N", help="the same seed gives the same map")
         each.add_argument("--device", metavar="NAME", help="auto, cpu, cuda or cuda:N")
         each.add_argument("--cores", type=int, metavar="N", help="how many to use (default: all)")
@@ -125,7 +133,7 @@ def _add_data_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("input", nargs="*", metavar="DATA", help="a file or folder, or several as one study")
     add("--samples", metavar="SHEET", help="a sample sheet or SDRF file, joined by id")
-    add("--label", metavar="COL", help="a class or numeric outcome; the map never sees it")
+    add("--label", metavar="COL", help="a class or numeric outcome; the main map never sees it")
     add("--donor", metavar="COL", help="the patient or animal of each row, or `none`")
     add("--batch", metavar="COL", help="the batches to correct the map for")
     for name, metavar, summary in (

@@ -1,5 +1,6 @@
 """Where things are: the pipeline's own files, and those of an output folder."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,18 @@ RUN = "main"
 FIGURE_FORMATS = ("png", "pdf")
 ROLES = ("label", "donor", "batch")
 INDEPENDENT = "none"
+NEED_LABEL = ("supervised",)
+EXPLANATION_TABLES = tuple(
+    f"tables/{name}.tsv"
+    for name in (
+        *("importance", "explanations", "group_explanations"),
+        *("transitions", "contributions", "deletion_tests"),
+    )
+)
+SUPERVISED_MODELS = (
+    "model/preparation_supervised.safetensors",
+    "model/evnet_supervised.safetensors",
+)
 
 
 def roles(config: Mapping[str, Any]) -> dict[str, str]:
@@ -36,13 +49,42 @@ def map_figures(config: Mapping[str, Any]) -> list[str]:
     return [f"evnet_{colour}" for colour in ("regions", *roles(config))]
 
 
+def runs(config: Mapping[str, Any], stage: str) -> bool:
+    """Tell whether a stage that can be skipped is part of this run."""
+    return stage not in config["skip"] and (stage not in NEED_LABEL or config["label"] is not None)
+
+
+def marker_figures(config: Mapping[str, Any]) -> dict[str, str]:
+    """Return the figures of groups' top features, each with the column that it explains."""
+    figures = {"evnet_markers": "evnet_region"}
+    if config["label"] is not None:
+        figures["evnet_markers_label"] = config["label"]
+    for at, column in enumerate(config["explain"]["groups"], start=1):
+        if column not in figures.values():
+            figures[f"evnet_markers_{at}_{re.sub('[^A-Za-z0-9]+', '_', column)[:40]}"] = column
+    return figures
+
+
+def explanation_figures(config: Mapping[str, Any]) -> list[str]:
+    """Return the names of the explanations' figures."""
+    asked = {"evnet_rows": config["explain"]["rows"], "evnet_gate": config["evnet"]["n_features"]}
+    extra = [name for name, setting in asked.items() if setting]
+    return [*marker_figures(config), "evnet_importance", "evnet_transitions", *extra]
+
+
 def result_files(config: Mapping[str, Any]) -> list[str]:
-    """Return everything that a run publishes. A rule writes each under `work/<run>/results`."""
-    tables = ("explanations", "importance", "dropped", "dropped_features", "folds")
-    mixing = ["batch_mixing"] if "batch" in roles(config) else []
-    return [
+    """Return everything that a run may publish. A rule writes each under `work/<run>/results`."""
+    files = [
         *("result.h5ad", "report.html", "summary.json", "config.yaml"),
-        *(f"tables/{name}.tsv" for name in tables),
-        *figure_files(*map_figures(config), "evnet_markers", "evnet_importance", *mixing),
+        *(f"tables/{name}.tsv" for name in ("dropped", "dropped_features", "folds")),
+        *EXPLANATION_TABLES,
+        *figure_files(*map_figures(config), *explanation_figures(config)),
         *("model/manifest.json", "model/preparation.safetensors", "model/evnet.safetensors"),
     ]
+    if "batch" in roles(config):
+        files += figure_files("batch_mixing")
+    if runs(config, "evidence"):
+        files.append("tables/held_out_tests.tsv")
+    if runs(config, "supervised"):
+        files += [*SUPERVISED_MODELS, *figure_files("evnet_supervised")]
+    return files

@@ -69,9 +69,12 @@ def varying_columns(x: Matrix) -> NDArray:
     if not isinstance(x, sparse.csr_matrix):
         return x.max(axis=0) > x.min(axis=0)
     first = x[0].toarray()[0]
-    differs = np.bincount(x.indices[x.data != first[x.indices]], minlength=x.shape[1]) > 0
-    has_zeros = np.bincount(x.indices, minlength=x.shape[1]) < x.shape[0]
-    return differs | (has_zeros & (first != 0))
+    differs, stored = np.zeros((2, x.shape[1]), dtype=np.int64)
+    for run in _runs_of_values(x):
+        columns = x.indices[run]
+        differs += np.bincount(columns[x.data[run] != first[columns]], minlength=x.shape[1])
+        stored += np.bincount(columns, minlength=x.shape[1])
+    return (differs > 0) | ((stored < x.shape[0]) & (first != 0))
 
 
 def row_sums(x: Matrix) -> NDArray:
@@ -83,4 +86,35 @@ def count_positive(x: Matrix, axis: int) -> NDArray:
     """Return how many values are above zero in each column (axis 0) or row (axis 1)."""
     if not isinstance(x, sparse.csr_matrix):
         return np.count_nonzero(x > 0, axis=axis)
-    return np.asarray((x > 0).getnnz(axis=axis))
+    if axis == 1:
+        others = np.flatnonzero(~(x.data > 0))
+        return np.diff(x.indptr - others.searchsorted(x.indptr))
+    counts = np.zeros(x.shape[1], dtype=np.int64)
+    for run in _runs_of_values(x):
+        counts += np.bincount(x.indices[run][x.data[run] > 0], minlength=x.shape[1])
+    return counts
+
+
+def _runs_of_values(x: sparse.csr_matrix) -> Iterator[slice]:
+    return row_blocks(x.nnz, 1)
+
+
+def sample_rows(n_rows: int, limit: int, rng: np.random.Generator) -> NDArray:
+    """Return at most `limit` different row numbers, in order."""
+    return np.sort(rng.permutation(n_rows)[:limit])
+
+
+def scaled_columns(x: Matrix, factors: NDArray) -> Matrix:
+    """Return each column times its factor."""
+    if isinstance(x, sparse.csr_matrix):
+        return sparse.csr_matrix((x.data * factors[x.indices], x.indices, x.indptr), x.shape)
+    return x * factors
+
+
+def column_spreads(x: Matrix) -> NDArray:
+    """Return the columns' standard deviations."""
+    mean = column_means(x)
+    squares = sum(
+        np.square(to_dense(x[block]) - mean).sum(axis=0) for block in row_blocks(*x.shape)
+    )
+    return np.sqrt(squares / x.shape[0])

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pellucid.matrix import Matrix, column_means, row_blocks, stored_values, to_dense
+from pellucid.matrix import Matrix, column_means, row_blocks, sample_rows, stored_values, to_dense
 
 # Forming the covariance once can be cheaper than passing over the rows repeatedly, if it fits.
 MAX_EXPLICIT_COLUMNS = 5000
@@ -20,6 +20,8 @@ MAX_EXPLICIT_COLUMNS = 5000
 SPARSE_COST = 16
 SPARE_AXES = 20
 ITERATIONS = 12
+# A sample of this many rows gives the same leading axes as any more would.
+MAX_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -33,9 +35,11 @@ class PrincipalAxes:
     @classmethod
     def fit(cls, x: Matrix, n_axes: int, *, seed: int = 0) -> Self:
         """Find the leading axes: `n_axes`, or as many as the shape of `x` allows."""
+        mean = column_means(x).astype(np.float32)
+        if x.shape[0] > MAX_ROWS:
+            x = x[sample_rows(x.shape[0], MAX_ROWS, np.random.default_rng(seed))]
         n_rows, n_columns = x.shape
         n_axes = min(n_axes, n_columns, n_rows - 1)
-        mean = column_means(x).astype(np.float32)
         width = min(n_axes + SPARE_AXES, n_columns)
         times_scatter = _scatter_operator(x, mean, width)
         basis = np.random.default_rng(seed).standard_normal((n_columns, width))
@@ -55,8 +59,9 @@ class PrincipalAxes:
 
     def variance_ratio(self, x: Matrix) -> NDArray:
         """Return each axis's share of the variance of `x`, the matrix that it was fitted on."""
-        blocks = (x[block].astype(np.float64) for block in row_blocks(*x.shape))
-        squares = sum(np.square(stored_values(block)).sum() for block in blocks)
+        values = stored_values(x).ravel()
+        runs = row_blocks(len(values), 1)
+        squares = sum(np.square(values[run], dtype=np.float64).sum() for run in runs)
         scatter = squares - x.shape[0] * np.square(self.mean, dtype=np.float64).sum()
         return self.variance * (x.shape[0] - 1) / scatter
 

@@ -3,6 +3,7 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.cluster.vq import kmeans2, vq
 from scipy.spatial.distance import cdist
@@ -39,6 +40,12 @@ def find_regions(coordinates: NDArray, k: int | None = None, *, seed: int = 0) -
         regions = vq(points, kmeans2(sample, start, 30, minit="matrix")[0])[0]
     by_size = np.argsort(-np.bincount(regions), kind="stable")
     return np.argsort(by_size)[regions]
+
+
+def named_regions(coordinates: NDArray, k: int | None = None, *, seed: int = 0) -> pd.Categorical:
+    """Return the regions of `find_regions` as categories of text, which scanpy expects."""
+    codes = find_regions(coordinates, k, seed=seed)
+    return pd.Categorical.from_codes(codes, [str(code) for code in range(codes.max() + 1)])
 
 
 def silhouette(distances: NDArray, regions: NDArray) -> float:

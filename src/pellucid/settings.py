@@ -87,7 +87,15 @@ def design_settings(config: Mapping[str, Any]) -> dict[str, Any]:
         "independent": independent,
         "seed": config["seed"],
         "design": config["design"],
+        "explain": {name: config["explain"][name] for name in ("groups", "transitions", "rows")},
     }
+
+
+def evnet_settings(config: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the arguments of `EVNet`."""
+    own = {name: None if value == "auto" else value for name, value in config["evnet"].items()}
+    shared = {"random_state": config["seed"], "device": config["device"]}
+    return own | shared | {"n_pcs": config["prepare"]["n_pcs"]}
 
 
 def _merged(defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:

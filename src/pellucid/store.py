@@ -16,7 +16,7 @@ from pellucid.atomic import replacing
 from pellucid.errors import InputError
 
 # Raise this when a stored model changes shape, and add its migration and a fixture in tests/stored.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def write_model(
@@ -48,4 +48,6 @@ def read_model(path: str | PathLike[str], kind: str) -> tuple[dict[str, Any], di
         )
     if header["kind"] != kind:
         raise InputError(f"{path} holds a model of kind {header['kind']!r}, not {kind!r}")
+    if header["format_version"] < 2 and kind == "evnet":
+        header["fields"]["fitted"]["n_labelled_"] = 0
     return header["fields"], arrays

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from arrays import DEVICES, clusters
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
@@ -13,18 +14,17 @@ from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from support import clusters
+from sklearn.utils.estimator_checks import check_estimator
 
 from pellucid import EVNet, InputError
 
 X, GROUPS = clusters()
 FRAME = pd.DataFrame(X, columns=[f"f{at}" for at in range(X.shape[1])])
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
 
-@pytest.fixture(scope="module", params=["cpu", pytest.param("cuda", marks=needs_gpu)])
-def model(request):
-    return EVNet(device=request.param, random_state=0).fit(FRAME)
+@pytest.fixture(scope="module")
+def model(device):
+    return EVNet(device=device, random_state=0).fit(FRAME)
 
 
 def separation(embedding, groups):
@@ -72,23 +72,10 @@ def test_sparse_input_is_placed_as_dense_is(model):
     assert separation(EVNet(random_state=0).fit_transform(sparse.coo_matrix(X)), GROUPS) == 1
 
 
-def test_explanations_name_the_planted_features(model):
-    local = model.explain_local(FRAME, pd.Series(GROUPS).map({0: "a", 1: "b", 2: "c"}))
-    for at, group in enumerate("abc"):
-        assert set(local[group].nlargest(3).index) == {f"f{3 * at + k}" for k in range(3)}
-    np.testing.assert_allclose(local.sum(), 1)
-    assert set(np.argsort(-model.feature_importances_)[:9]) == set(range(9))
-
-
-def test_rows_without_a_group_are_left_out(model):
-    local = model.explain_local(FRAME, np.where(GROUPS == 2, np.nan, GROUPS))
-    assert list(local.columns) == [0, 1]
-    assert set(local[0].nlargest(6).index) == {f"f{at}" for at in range(6)}
-
-
-def test_a_saved_map_loads_on_the_cpu(model, tmp_path):
+@pytest.mark.parametrize("other", DEVICES)
+def test_a_saved_map_loads_on_any_device(model, other, tmp_path):
     model.save(tmp_path / "map")
-    loaded = EVNet.load(tmp_path / "map", device="cpu")
+    loaded = EVNet.load(tmp_path / "map", device=other)
     np.testing.assert_allclose(loaded.transform(FRAME), model.embedding_, atol=1e-4)
     pd.testing.assert_frame_equal(
         loaded.explain_local(FRAME, GROUPS), model.explain_local(FRAME, GROUPS), atol=1e-3
@@ -102,6 +89,20 @@ def test_duplicates_and_constant_columns_give_finite_coordinates():
     assert len(np.unique(embedding.round(2), axis=0)) == 6
 
 
+@pytest.mark.parametrize("options", [{}, {"n_features": 5}, {"architecture": "paper"}])
+def test_a_loss_that_turns_nan_is_an_error(options, device, monkeypatch):
+    monkeypatch.setattr("pellucid.evnet.batches.Tensor.lerp", lambda rows, *_: rows * torch.nan)
+    with pytest.raises(InputError, match="no longer a finite number"):
+        EVNet(steps=30, device=device, **options).fit(X)
+
+
+def test_passes_scikit_learns_checks():
+    results = check_estimator(EVNet(steps=3), on_fail=None, on_skip=None)
+    failed = [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"]
+    # Some checks set n_components to 1, which no map has.
+    assert not [each for each in failed if "n_components is 1" not in f"{each} {each[1].__cause__}"]
+
+
 def test_works_in_a_pipeline_of_frames():
     steps = make_pipeline(StandardScaler(), EVNet(steps=5)).set_output(transform="pandas")
     assert list(steps.fit_transform(FRAME).columns) == ["evnet0", "evnet1"]
@@ -113,6 +114,10 @@ def test_works_in_a_pipeline_of_frames():
         ({"n_components": 4}, X, "2 or 3"),
         ({"effort": "thorugh"}, X, "did you mean 'thorough'"),
         ({"n_neighbors": 0}, X, "n_neighbors"),
+        ({"n_features": 41}, X, "only 40 features"),
+        ({"n_features": 0.5}, X, "whole number"),
+        ({"architecture": "papre"}, X, "did you mean 'paper'"),
+        ({"nu": 0}, X, "nu is 0"),
         ({"device": "cuda:99"}, X, "GPUs"),
         ({"device": "tpu"}, X, "device"),
         ({}, np.ones((30, 4)), "all rows are the same"),

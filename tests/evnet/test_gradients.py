@@ -30,7 +30,8 @@ def test_closed_form_gradient_is_that_of_the_written_loss(size, n_axes, nu, repu
     output = torch.randn(2 * size, n_axes, generator=generator).double().requires_grad_()
     scale = (0.5 + torch.rand(n_axes, generator=generator)).double().requires_grad_()
     expected = torch.autograd.grad(structure_loss(output, scale, nu, repulsion), [output, scale])
-    torch.testing.assert_close(loss_gradient(output, scale, nu, repulsion), expected)
+    settings = torch.tensor([nu, repulsion], dtype=torch.float64)
+    torch.testing.assert_close(loss_gradient(output, scale, *settings), expected)
 
 
 def test_loss_of_two_rows_on_their_copies_is_the_repulsion_alone():
@@ -46,7 +47,9 @@ def test_backward_pass_gives_every_weights_gradient():
     output, inputs = network.forward(torch.randn(20, 5, generator=generator).double())
     loss = structure_loss(output, scale, 0.1, 10)
     expected = torch.autograd.grad(loss, [*network.weights, *network.biases])
-    gradients = network.backward(inputs, loss_gradient(output, scale, 0.1, 10)[0])
+    gradients = network.backward(
+        inputs, loss_gradient(output, scale, *scale.new_tensor([0.1, 10]))[0]
+    )
     at_weights = [rows.T @ gradient for rows, gradient in zip(inputs, gradients, strict=True)]
     torch.testing.assert_close([*at_weights, *(g.sum(dim=0) for g in gradients)], list(expected))
 
@@ -58,5 +61,5 @@ def test_membership_gradient_is_that_of_the_softmax():
     centres = torch.randn(3, 2, generator=generator).double()
     similarity = 1 / (1 + torch.cdist(network.forward(points)[0], centres) ** 2)
     [expected] = torch.autograd.grad(similarity.softmax(dim=1)[:, 1].sum(), points)
-    found = membership_gradient(Mapping(None, network), points, centres, 1)
+    found = membership_gradient(Mapping(None, network), points, centres, torch.eye(3).double()[1])
     torch.testing.assert_close(found, expected)

@@ -27,6 +27,10 @@ properties:
     items: {type: string, description: a column's name}
     description: a list of columns
   keep: *columns
+  skip:
+    type: array
+    items: {enum: [supervised, evidence, rfphate, tsne, patterns, panel], description: a stage}
+    description: a list of stages
   seed: {type: integer, minimum: 0, maximum: 4294967295, description: a whole number from 0 to 4294967295}
   device: {type: string, pattern: '^(auto|cpu|cuda(:\d+)?)$', description: "auto, cpu, cuda or cuda:N"}
   read:
@@ -84,6 +88,14 @@ properties:
     additionalProperties: false
     properties:
       n_components: {type: integer, minimum: 2, maximum: 3, description: 2 or 3}
+      n_features: {type: [integer, "null"], minimum: 1, description: null or a whole number of at least 1}
+      architecture: {enum: [fast, paper], description: fast or paper}
+      nu:
+        type: [number, string]
+        minimum: 0.0001
+        maximum: 10
+        pattern: ^auto$
+        description: auto or a number from 0.0001 to 10
       effort: {enum: [default, thorough], description: default or thorough}
       n_neighbors: {type: integer, minimum: 1, maximum: 200, description: a whole number from 1 to 200}
       steps:
@@ -107,3 +119,20 @@ properties:
     additionalProperties: false
     properties:
       n_top: {type: integer, minimum: 1, description: a whole number of at least 1}
+      groups: *columns
+      transitions:
+        type: array
+        description: a list of transitions
+        items:
+          type: object
+          additionalProperties: false
+          required: [source, target]
+          properties:
+            column: {type: string, description: a column's name}
+            source: &group {type: string, description: a group's name}
+            target: *group
+          description: "a list of {column: ..., source: ..., target: ...}"
+      rows:
+        type: array
+        items: {type: string, description: a row's name}
+        description: a list of rows' names

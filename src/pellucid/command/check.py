@@ -3,10 +3,16 @@
 from typing import Any
 
 from pellucid.command.display import show_list
+from pellucid.layout import runs
 from pellucid.preparation.kinds import PLANS
 from pellucid.settings import design_settings, intake_settings
 from pellucid.study.design import examine
 from pellucid.study.intake import take_in
+
+STAGES = {
+    "evidence": "Test the regions' features on held-out rows.",
+    "supervised": "Train a second map with the label, and draw the rows that it has not seen.",
+}
 
 
 def check(config: dict[str, Any]) -> None:
@@ -21,6 +27,7 @@ def check(config: dict[str, Any]) -> None:
     plan.append(
         f"Map {taken.data.n_obs:,} rows with EVNet, divide the map into regions, and explain each."
     )
+    plan += [sentence for stage, sentence in STAGES.items() if runs(config, stage)]
     show_list("What a run will do", plan)
     warnings = [*taken.findings.warnings, *design.findings.warnings]
     show_list("What looks wrong", warnings or ["Nothing."])

@@ -38,8 +38,8 @@ def run(
             ownership.adopt(out, "config.yaml")
         ownership.check_replaceable(out, results)
         receipt = out / WORK / "published.txt"
-        if not all((out / name).exists() for name in results):
-            receipt.unlink(missing_ok=True)
+        if receipt.exists() and not all((out / n).exists() for n in receipt.read_text().split()):
+            receipt.unlink()
         (out / WORK / "settings.json").write_text(json.dumps(config))
         started = time.time()
         _snakemake(out, [*(["--cores", str(cores)] if cores else []), *passed], lock, started)

@@ -1,4 +1,7 @@
-"""Which features the map rests on. Gradients pass back through the PCA to the named features."""
+"""Which features set groups of rows apart on the map (the paper's Eq. 9 to 12)."""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -6,76 +9,123 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from pellucid.evnet.mapping import Mapping
-from pellucid.matrix import Matrix, group_means, inside_and_outside, row_blocks, to_dense
+from pellucid.matrix import Matrix, group_means, inside_and_outside, to_dense
 
-PATH_POINTS = 8
-ROWS_FOR_IMPORTANCE = 512
-LINES_PER_GROUP = 4096
-
-
-def global_importance(mapping: Mapping, x: Matrix, rng: np.random.Generator) -> NDArray:
-    """Return each feature's share of how far the map moves rows from where the mean row lands.
-
-    A feature's part in one row's move is its integrated gradient from the mean to that row.
-    """
-    x = x[np.sort(rng.permutation(x.shape[0])[:ROWS_FOR_IMPORTANCE])]
-    slopes = _path_jacobian(mapping, mapping.points(x))
-    total = np.zeros(x.shape[1])
-    for block in row_blocks(*x.shape):
-        squared = sum(mapping.to_features(axis[block]).square() for axis in slopes)
-        distance = np.abs(to_dense(x[block]) - mapping.pca.mean)
-        total += (np.sqrt(torch.as_tensor(squared).cpu().numpy()) * distance).sum(axis=0)
-    return _shares(total)
+LINES = 4096
+ROWS_ON_PATH = 256
 
 
-def local_importance(
-    mapping: Mapping, x: Matrix, codes: NDArray, n_groups: int, rng: np.random.Generator
-) -> NDArray:
-    """Return each feature's share in placing each group, of shape (n_features, n_groups).
+@dataclass(frozen=True)
+class Groups:
+    """Rows of features on a map. `codes` numbers each row's group, with -1 for none."""
 
-    As in the paper's Eq. 9, the slope is that of a row's membership of the group. It is averaged
-    along lines from other rows to members, since inside the group membership is nearly flat, and
-    multiplied by how far the group's mean lies from the others'. So the result does not depend on
-    units, and a feature that is the same inside and outside scores nothing.
-    """
-    points = mapping.points(x)
-    centres = group_means(mapping.network.place(points).cpu().numpy(), codes, n_groups)
-    slopes = np.zeros((n_groups, x.shape[1]))
-    along = torch.linspace(0, 1, LINES_PER_GROUP, device=points.device)[:, None]
-    for group in range(n_groups):
-        others, members = (
-            points[rng.choice(np.flatnonzero(rows), LINES_PER_GROUP)]
-            for rows in ((codes >= 0) & (codes != group), codes == group)
+    mapping: Mapping
+    x: Matrix
+    codes: NDArray
+    seed: int
+
+    @cached_property
+    def n_groups(self) -> int:
+        return int(self.codes.max()) + 1
+
+    @cached_property
+    def points(self) -> Tensor:
+        return self.mapping.points(self.x)
+
+    @cached_property
+    def positions(self) -> NDArray:
+        return self.mapping.network.place(self.points).cpu().numpy()
+
+    @cached_property
+    def centres(self) -> NDArray:
+        return group_means(self.positions, self.codes, self.n_groups)
+
+    @cached_property
+    def means(self) -> tuple[NDArray, NDArray]:
+        """Each group's mean of each feature, and the other groups' together."""
+        return inside_and_outside(self.x, self.codes, self.n_groups)
+
+    def local(self, group: int) -> NDArray:
+        """Return each feature's share in placing a group, signed by its difference there.
+
+        As in Eq. 9, the slope is that of a row's membership of the group. It is averaged along
+        lines from other rows to members, since inside the group membership is nearly flat, and
+        multiplied by how far the group's mean lies from the others'. So the result does not depend
+        on units, and a feature that is the same inside and outside scores nothing.
+        """
+        others = (self.codes >= 0) & (self.codes != group)
+        slopes = self._slopes(others, self.codes == group, np.arange(self.n_groups) == group)
+        return _signed_shares(slopes, self.means[0][group] - self.means[1][group])
+
+    def transition(self, source: int, target: int) -> NDArray:
+        """Return each feature's share in moving rows between two groups, signed by its change.
+
+        As in Eq. 12, the slope is that of the difference between the two memberships.
+        """
+        contrast = np.zeros(self.n_groups)
+        contrast[[source, target]] = -1, 1
+        slopes = self._slopes(self.codes == source, self.codes == target, contrast)
+        return _signed_shares(slopes, self.means[0][target] - self.means[0][source])
+
+    def path(self, source: int, target: int, features: NDArray) -> NDArray:
+        """Return where the source's rows lie as they take the target's values of each feature.
+
+        The first place is before any change, and the last is after that of all other features too.
+        """
+        rng = np.random.default_rng(self.seed)
+        start, end = (
+            to_dense(self.x[np.resize(rng.permutation(self.members(group)), ROWS_ON_PATH)])
+            for group in (source, target)
         )
-        between = others.lerp(members, along)
-        at_points = membership_gradient(mapping, between, points.new_tensor(centres), group)
-        slopes[group] = mapping.to_features(at_points.mean(dim=0)).cpu().numpy()
-    inside, outside = inside_and_outside(x, codes, n_groups)
-    return _shares(np.maximum(slopes * (inside - outside), 0).T)
+        return self.mapping.path(start, end, features)
+
+    def members(self, group: int) -> NDArray:
+        """Return a group's row numbers."""
+        return np.flatnonzero(self.codes == group)
+
+    def adjacent_pairs(self, n_nearest: int = 2) -> list[tuple[int, int]]:
+        """Return each group with the few whose centres are nearest, each pair once."""
+        gaps = np.linalg.norm(self.centres[:, None] - self.centres, axis=2)
+        np.fill_diagonal(gaps, np.inf)
+        nearest = gaps.argsort(axis=1)[:, : min(n_nearest, self.n_groups - 1)].tolist()
+        return sorted({(min(a, b), max(a, b)) for a, row in enumerate(nearest) for b in row})
+
+    def _slopes(self, origins: NDArray, ends: NDArray, contrast: NDArray) -> NDArray:
+        """Return the mean gradient of a contrast of memberships, on lines between sets of rows."""
+        rng, points = np.random.default_rng(self.seed), self.points
+        start, end = (points[rng.choice(np.flatnonzero(rows), LINES)] for rows in (origins, ends))
+        between = start.lerp(end, torch.linspace(0, 1, LINES, device=points.device)[:, None])
+        centres, weights = points.new_tensor(self.centres), points.new_tensor(contrast)
+        at_points = membership_gradient(self.mapping, between, centres, weights)
+        return self.mapping.to_features(at_points.mean(dim=0)).cpu().numpy()
 
 
-def membership_gradient(mapping: Mapping, points: Tensor, centres: Tensor, group: int) -> Tensor:
-    """Return the gradient at `points` of a softmax over their similarities to the `centres`."""
+def membership_gradient(
+    mapping: Mapping, points: Tensor, centres: Tensor, contrast: Tensor
+) -> Tensor:
+    """Return the gradient at `points` of their memberships times `contrast`.
+
+    Membership is a softmax over a row's similarities to the `centres` (Eq. 10).
+    """
     output, inputs = mapping.network.forward(points)
     gaps = output[:, None] - centres
     similarity = 1 / (1 + gaps.square().sum(dim=2))
     membership = similarity.softmax(dim=1)
-    at_similarity = -membership * membership[:, [group]]
-    at_similarity[:, group] += membership[:, group]
+    at_similarity = membership * (contrast - (membership @ contrast)[:, None])
     at_output = (-2 * (at_similarity * similarity.square())[..., None] * gaps).sum(dim=1)
     return mapping.network.input_gradient(inputs, at_output)
 
 
-def _path_jacobian(mapping: Mapping, points: Tensor) -> Tensor:
-    """Return the mean slopes from the origin to each point, of shape (axes, rows, inputs)."""
-    along = (torch.arange(PATH_POINTS, device=points.device) + 0.5) / PATH_POINTS
-    output, inputs = mapping.network.forward((along[:, None, None] * points).flatten(0, 1))
-    slopes = [
-        mapping.network.input_gradient(inputs, axis.expand_as(output))
-        for axis in torch.eye(output.shape[1], device=points.device)
-    ]
-    return torch.stack(slopes).unflatten(1, (PATH_POINTS, -1)).mean(dim=1)
+def shares(values: NDArray) -> NDArray:
+    """Return values of at least 0 as shares of their sum."""
+    return values / max(values.sum(), np.finfo(float).tiny)
 
 
-def _shares(values: NDArray) -> NDArray:
-    return values / np.maximum(values.sum(axis=0), np.finfo(float).tiny)
+def leading(signed_shares: NDArray, n_top: int) -> NDArray:
+    """Return the features with the largest shares, leaving out any that have none."""
+    order = np.argsort(-np.abs(signed_shares), kind="stable")
+    return order[: min(n_top, np.count_nonzero(signed_shares))]
+
+
+def _signed_shares(slopes: NDArray, differences: NDArray) -> NDArray:
+    return np.sign(differences) * shares(np.maximum(slopes * differences, 0))

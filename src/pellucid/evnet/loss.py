@@ -23,16 +23,20 @@ def structure_loss(output: Tensor, scale: Tensor, nu: float, repulsion: float) -
 
 
 def loss_gradient(
-    output: Tensor, scale: Tensor, nu: float, repulsion: float
+    output: Tensor, scale: Tensor, nu: Tensor, repulsion: Tensor, pairs: Tensor | None = None
 ) -> tuple[Tensor, Tensor]:
-    """Return the gradient of `structure_loss` at `output` and at `scale`."""
+    """Return the gradient of `structure_loss` at `output` and at `scale`.
+
+    `pairs` is room for one value a pair. Allocating it at each step would outlast the arithmetic.
+    """
     # Axes come first here: operations on a long, two-column matrix do not vectorise.
     unit, spread = standardise(output.T.contiguous())
-    gain = scale[:, None] / nu**0.5
-    gradient = _pair_gradient(unit * gain, repulsion)
+    sharpness = nu.rsqrt()
+    gain = scale[:, None] * sharpness
+    gradient = _pair_gradient(unit * gain, repulsion, pairs)
     along_unit = (gradient * unit).mean(dim=1, keepdim=True)
     gradient = (gradient - gradient.mean(dim=1, keepdim=True)).addcmul_(unit, along_unit, value=-1)
-    return gradient.mul_(gain / spread).T, along_unit[:, 0] * (len(output) / nu**0.5)
+    return gradient.mul_(gain / spread).T, along_unit[:, 0] * len(output) * sharpness
 
 
 def standardise(axes: Tensor) -> tuple[Tensor, Tensor]:
@@ -42,7 +46,7 @@ def standardise(axes: Tensor) -> tuple[Tensor, Tensor]:
     return centred / spread, spread
 
 
-def _pair_gradient(positions: Tensor, repulsion: float) -> Tensor:
+def _pair_gradient(positions: Tensor, repulsion: Tensor, pairs: Tensor | None) -> Tensor:
     """Return the loss's gradient at positions (axes x rows) measured in units of sqrt(nu)."""
     n_axes, size = len(positions), positions.shape[1] // 2
     norms = positions.square().sum(dim=0, keepdim=True)
@@ -51,10 +55,11 @@ def _pair_gradient(positions: Tensor, repulsion: float) -> Tensor:
     # One product gives 1 + |a|^2 + |b|^2 - 2ab for every pair.
     left = torch.cat([-2 * positions, norms + 1, ones])[:, :size]
     right = torch.cat([positions, ones, norms])
-    push = (left.T @ right[:, size:]).clamp_min_(1).reciprocal_().square_()
+    push = torch.mm(left.T, right[:, size:], out=pairs).clamp_min_(1).pow_(-2)
     weighted_a, weighted_b = right[: n_axes + 1].chunk(2, dim=1)
     sums = torch.cat([weighted_b @ push.T, weighted_a @ push], dim=1)
     pushed = positions * sums[n_axes] - sums[:n_axes]
     gap = a - b
     pull = gap / (1 + gap.square().sum(dim=0))
-    return torch.cat([pull, -pull], dim=1).sub_(pushed, alpha=repulsion / size).mul_(2 / size)
+    gradient = torch.cat([pull, -pull], dim=1).addcmul_(pushed, repulsion, value=-1 / size)
+    return gradient.mul_(2 / size)

@@ -24,10 +24,14 @@ def _spread(pca: PrincipalAxes) -> float:
 
 @dataclass(frozen=True)
 class Mapping:
-    """The frozen PCA and the network after it."""
+    """A frozen projection, as a rule the PCA, and the network after it."""
 
     pca: PrincipalAxes
     network: Network
+
+    @property
+    def n_components(self) -> int:
+        return self.network.weights[-1].shape[1]
 
     def points(self, x: Matrix) -> Tensor:
         """Return the network's input for rows of features."""
@@ -36,6 +40,17 @@ class Mapping:
     def place(self, x: Matrix) -> NDArray:
         """Return the rows' coordinates."""
         return self.network.place(self.points(x)).cpu().numpy()
+
+    def path(self, start: NDArray, end: NDArray, features: NDArray) -> NDArray:
+        """Return the mean place of the rows `start` as they take `end`'s values, one by one.
+
+        The first place is before any change, and the last is that of `end` itself.
+        """
+        changes = (end - start)[:, features].T[..., None] * self.pca.loadings[features, None]
+        first, last = self.points(start)[None], self.points(end)[None]
+        moved = first + first.new_tensor(changes.cumsum(axis=0) / _spread(self.pca))
+        places = self.network.place(torch.cat([first, moved, last]).flatten(0, 1))
+        return places.unflatten(0, (-1, len(start))).mean(dim=1).cpu().numpy()
 
     def to_features(self, gradient: Tensor) -> Tensor:
         """Carry a gradient at the network's input back to the features."""

@@ -6,11 +6,48 @@ from torch import Tensor
 ROWS_PER_CELL = 512
 PROBED_CELLS = 4
 LLOYD_ROUNDS = 3
-BLOCK_PAIRS = 2**21
+BLOCK_PAIRS = 2**20
+FARTHEST = 1e30
+SPARE_CANDIDATES = 8
+# The ranks of the neighbours whose distances say how crowded a row's surroundings are.
+CROWDING_RANKS = 6
 
 
-def nearest_neighbors(points: Tensor, k: int, generator: torch.Generator) -> Tensor:
-    """Return the indices of each row's `k` nearest other rows, of shape (n_rows, k).
+def training_neighbors(
+    points: Tensor, k: int, classes: Tensor | None, generator: torch.Generator
+) -> Tensor:
+    """Return the `k` rows that each row is interpolated with.
+
+    With `classes`, those of a row with a class from 0 up share it (the paper's Eq. 2). Those of a
+    row with class -1 are any.
+    """
+    if classes is None or (classes < 0).any():
+        neighbors = _without_hubs(points, k, generator)
+    else:
+        neighbors = classes.new_empty(len(points), k)
+    if classes is not None:
+        for members in _positions(classes + 1, 1)[1:]:
+            within = _without_hubs(points[members], k, generator)
+            neighbors[members] = members[within]
+    return neighbors
+
+
+def _without_hubs(points: Tensor, k: int, generator: torch.Generator) -> Tensor:
+    """Return neighbours by distances that are scaled to each candidate's own surroundings.
+
+    In many noisy dimensions a few central rows are near to everyone, and would blur the map.
+    """
+    n_candidates = min(k + SPARE_CANDIDATES, max(k, len(points) // 3), len(points) - 1)
+    squared, candidates = nearest_neighbors(points, n_candidates, generator)
+    close = squared[:, :CROWDING_RANKS].sqrt()
+    spacing = close[:, close.shape[1] // 2 :].mean(dim=1).clamp_min(1e-6)
+    order = (squared / spacing[candidates]).argsort(dim=1, stable=True)
+    # A class of `k` rows or fewer repeats its members.
+    return candidates.gather(1, order[:, torch.arange(k) % n_candidates])
+
+
+def nearest_neighbors(points: Tensor, k: int, generator: torch.Generator) -> tuple[Tensor, Tensor]:
+    """Return the squared distances and indices of each row's `k` nearest other rows.
 
     Rows are sorted into k-means cells, and each is compared with the members of its
     `PROBED_CELLS` closest cells. The search is exact up to about 2,500 rows.
@@ -18,12 +55,14 @@ def nearest_neighbors(points: Tensor, k: int, generator: torch.Generator) -> Ten
     n_rows = len(points)
     n_cells = n_rows // ROWS_PER_CELL
     if n_cells <= PROBED_CELLS:
-        found = _closest(points, points, k + 1)[1]
+        partial, found = _closest(points, points, k + 1)
     else:
-        found = _search_cells(points, _cell_centres(points, n_cells, generator), k + 1)
+        partial, found = _search_cells(points, _cell_centres(points, n_cells, generator), k + 1)
     # Among duplicates a row need not come first in its own list, or be in it at all.
     is_self = found == torch.arange(n_rows, device=points.device)[:, None]
-    return found.gather(1, is_self.to(torch.uint8).argsort(dim=1, stable=True)[:, :k])
+    others = is_self.to(torch.uint8).argsort(dim=1, stable=True)[:, :k]
+    squared = partial.gather(1, others) + points.norm(dim=1, keepdim=True).square()
+    return squared.clamp(0, FARTHEST), found.gather(1, others)
 
 
 def _closest(queries: Tensor, targets: Tensor, k: int) -> tuple[Tensor, Tensor]:
@@ -49,7 +88,7 @@ def _cell_centres(points: Tensor, n_cells: int, generator: torch.Generator) -> T
     return centres
 
 
-def _search_cells(points: Tensor, centres: Tensor, k: int) -> Tensor:
+def _search_cells(points: Tensor, centres: Tensor, k: int) -> tuple[Tensor, Tensor]:
     n_rows, n_probes = len(points), min(PROBED_CELLS, len(centres))
     probes = _closest(points, centres, n_probes)[1]
     distances = points.new_full((n_rows * n_probes, k), torch.inf)
@@ -63,8 +102,8 @@ def _search_cells(points: Tensor, centres: Tensor, k: int) -> Tensor:
         if count := min(k, len(members)):
             distance, index = _closest(points[visits // n_probes], points[members], count)
             distances[visits, :count], indices[visits, :count] = distance, members[index]
-    best = distances.view(n_rows, -1).topk(k, largest=False).indices
-    return indices.view(n_rows, -1).gather(1, best)
+    best = distances.view(n_rows, -1).topk(k, largest=False)
+    return best.values, indices.view(n_rows, -1).gather(1, best.indices)
 
 
 def _positions(cell: Tensor, n_cells: int) -> tuple[Tensor, ...]:

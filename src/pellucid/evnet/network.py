@@ -9,7 +9,8 @@ from torch import Tensor
 from torch.nn.functional import leaky_relu_
 
 SLOPE = 0.1
-BLOCK_ROWS = 4096
+FIRST_BIAS_SPREAD = 0.5
+BLOCK_ROWS = 2048
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,11 @@ class Network:
             torch.randn(inputs, outputs, generator=generator) / inputs**0.5
             for inputs, outputs in pairwise(sizes)
         ]
-        return cls(weights, [torch.zeros(outputs) for outputs in sizes[1:]])
+        # The last layer is narrow, and multiplies several times faster when stored by column.
+        weights[-1] = weights[-1].T.contiguous().T
+        # Without biases, every unit of the first layer would bend at the mean row.
+        first = FIRST_BIAS_SPREAD * torch.randn(sizes[1], generator=generator)
+        return cls(weights, [first, *(torch.zeros(outputs) for outputs in sizes[2:])])
 
     def to(self, device: torch.device) -> "Network":
         """Return the same network on a device."""

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from pellucid.errors import InputError
+
 MOMENTUM = 0.9
 SQUARE_MOMENTUM = 0.99
 WEIGHT_DECAY = 0.1
@@ -20,17 +22,15 @@ class Adam:
         self.update = torch.zeros_like(self.mean)
         pieces = self.update.split([tensor.numel() for tensor in parameters])
         self.pieces = [p.view_as(tensor) for p, tensor in zip(pieces, parameters, strict=True)]
-        self.count = 0
 
-    def step(self, gradients: list[Tensor], rate: float) -> None:
-        """Move the parameters against their gradients."""
-        self.count += 1
+    def step(self, gradients: list[Tensor], rate: Tensor | float, number: Tensor) -> None:
+        """Move the parameters against their gradients. `number` counts the steps from 1."""
         gradient = torch.cat([tensor.flatten() for tensor in gradients]).float()
         self.mean.lerp_(gradient, 1 - MOMENTUM)
         self.square.lerp_(gradient.square_(), 1 - SQUARE_MOMENTUM)
         torch.div(self.mean, self.square.sqrt().add_(1e-12), out=self.update)
-        correction = (1 - SQUARE_MOMENTUM**self.count) ** 0.5 / (1 - MOMENTUM**self.count)
-        torch._foreach_add_(self.parameters, self.pieces, alpha=-rate * correction)
+        self.update.mul_(rate * (1 - SQUARE_MOMENTUM**number).sqrt() / (1 - MOMENTUM**number))
+        torch._foreach_sub_(self.parameters, self.pieces)
 
 
 class WhitenedDescent:
@@ -40,28 +40,38 @@ class WhitenedDescent:
     Whitening both sides, as K-FAC does, lets the fine structure train at the same pace.
     """
 
-    def __init__(self, weight: Tensor) -> None:
+    def __init__(self, weight: Tensor, precision: torch.dtype) -> None:
         self.weight = weight
         self.velocity = torch.zeros_like(weight)
         self.covariances = [weight.new_zeros(size, size) for size in weight.shape]
-        self.whiteners: list[Tensor] = []
+        self.whiteners = [torch.zeros_like(each, dtype=precision) for each in self.covariances]
 
     def measure(self, inputs: Tensor, output_gradient: Tensor) -> None:
         """Update both whitening matrices from a batch."""
-        self.whiteners = []
-        for covariance, rows in zip(self.covariances, (inputs, output_gradient), strict=True):
+        sides = zip(self.covariances, self.whiteners, (inputs, output_gradient), strict=True)
+        for covariance, whitener, rows in sides:
             rows = rows.float() / rows.float().norm().clamp_min(1e-20)
+            check_finite(rows[0])
             covariance.addmm_(rows.T, rows, beta=COVARIANCE_MEMORY, alpha=1 - COVARIANCE_MEMORY)
-            self.whiteners.append(_inverse_root(covariance).to(inputs.dtype))
+            whitener.copy_(_inverse_root(covariance))
 
-    def step(self, inputs: Tensor, output_gradient: Tensor, rate: float) -> None:
+    def step(self, inputs: Tensor, output_gradient: Tensor, rate: Tensor) -> None:
         """Move the weight by `rate` times its initial size."""
         gradient = (inputs.T @ output_gradient).float()
         self.velocity.lerp_(gradient, 1 - MOMENTUM)
         left, right = self.whiteners
         update = (left @ gradient.lerp_(self.velocity, MOMENTUM).to(left.dtype) @ right).float()
-        self.weight.mul_(1 - WEIGHT_DECAY * rate).addcdiv_(
-            update, update.norm().clamp_min_(1e-20), value=-rate * len(update) ** 0.5
+        update.div_(update.norm().clamp_min_(1e-20))
+        update.add_(self.weight, alpha=WEIGHT_DECAY / len(update) ** 0.5)
+        self.weight.addcmul_(update, rate, value=-(len(update) ** 0.5))
+
+
+def check_finite(values: Tensor) -> None:
+    """Stop a fit that has diverged."""
+    if not values.isfinite().all():
+        raise InputError(
+            "the training loss is no longer a finite number; put the features on comparable "
+            "scales, and leave nu at its default"
         )
 
 

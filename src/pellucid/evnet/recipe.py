@@ -1,54 +1,90 @@
 """How large a network to train, and for how long."""
 
+from bisect import bisect
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
+import torch
+from torch import Tensor
 
-EFFORTS = {"default": 1, "thorough": 4}
 # The numbers of rows at which the settings are given. Between them they are interpolated.
-SIZES = (4_000, 15_000, 50_000)
+SIZES = (3_000, 8_000, 15_000, 60_000)
+STEPS = {"default": (330, 540, 560, 1150), "thorough": (800, 1500, 2200, 5000)}
+BATCHES = {"default": (256, 256, 256, 384), "thorough": (256, 384, 512, 512)}
+FINAL_NUS = {"default": (0.01, 0.01, 0.01, 0.004), "thorough": (0.01, 0.005, 0.004, 0.002)}
+RATES = {"default": (0.03, 0.03, 0.03, 0.012), "thorough": (0.02, 0.02, 0.015, 0.01)}
+EFFORTS = tuple(STEPS)
+# Layers that taper reach the accuracy of even ones with two thirds of the arithmetic.
+WIDTHS = (
+    (64, 64, 64, 64),
+    (128, 96, 64, 64, 64),
+    (192, 128, 96, 64, 64, 64, 64),
+    (256, 192, 128, 96, 64, 64, 64),
+)
+# The numbers of rows from which the next widths are used. A thorough fit starts one further on.
+WIDER_FROM = (16_000, 32_000)
 INITIAL_NU = 0.1
-ANNEALING_SHARE = 0.6
+INITIAL_REPULSION = 4.0
+OUTER_RATE = 0.01
+ANNEALING_SHARE = 0.4
 FULL_RATE_SHARE = 0.4
+
+
+class Settings(NamedTuple):
+    """What changes from step to step. These are tensors, so that a recorded step can read them."""
+
+    number: Tensor
+    progress: Tensor
+    nu: Tensor
+    repulsion: Tensor
+    inner_rate: Tensor
+    outer_rate: Tensor
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The settings of one fit. `depth` counts the square layers between the first and the last."""
+    """The settings of one fit. `widths` are those of the hidden layers."""
 
     steps: int
-    depth: int
-    width: int
+    widths: tuple[int, ...]
     batch: int
     final_nu: float
     rate: float
-    repulsion: float = 40.0
-    outer_rate: float = 0.01
-    whiten_every: int = 40
+    final_repulsion: float = 40.0
 
     @classmethod
     def for_size(cls, n_rows: int, effort: str) -> Self:
         """Return the recipe for a number of rows: more rows support a finer, deeper map."""
 
-        def at_size(*values: float) -> float:
+        def at_size(values: tuple[float, ...]) -> float:
             return float(np.exp(np.interp(np.log(n_rows), np.log(SIZES), np.log(values))))
 
         beyond = max(1, n_rows / SIZES[-1]) ** 0.5
         return cls(
-            steps=round(at_size(330, 560, 1300) * beyond * EFFORTS[effort]),
-            depth=round(at_size(3, 3, 6)),
-            width=32 * round(at_size(2, 2, 4)),
-            batch=min(n_rows, 64 * round(at_size(4, 4, 6))),
-            final_nu=at_size(0.01, 0.01, 0.004),
-            rate=at_size(0.03, 0.03, 0.012),
+            steps=round(at_size(STEPS[effort]) * beyond),
+            widths=WIDTHS[bisect(WIDER_FROM, n_rows) + EFFORTS.index(effort)],
+            batch=min(n_rows, 64 * round(at_size(BATCHES[effort]) / 64)),
+            final_nu=at_size(FINAL_NUS[effort]),
+            rate=at_size(RATES[effort]),
         )
 
-    def nu(self, step: int) -> float:
-        """Return the kernel's width, which narrows so that the layout forms before its detail."""
-        progress = min(1, step / (ANNEALING_SHARE * self.steps))
-        return INITIAL_NU * (self.final_nu / INITIAL_NU) ** progress
+    def schedule(self) -> Tensor:
+        """Return one row of `Settings` for each step.
 
-    def pace(self, step: int) -> float:
-        """Return the share of the learning rates in force: all at first, then falling to none."""
-        return min(1, (1 - step / self.steps) / (1 - FULL_RATE_SHARE))
+        The kernel narrows and the repulsion grows, so the layout forms before its detail. The
+        learning rates hold at first, and then fall to nothing.
+        """
+        number = torch.arange(1.0, self.steps + 1)
+        progress = (number - 1) / self.steps
+        annealed = (progress / ANNEALING_SHARE).clamp_max(1)
+        pace = ((1 - progress) / (1 - FULL_RATE_SHARE)).clamp_max(1)
+        columns = Settings(
+            number=number,
+            progress=progress,
+            nu=INITIAL_NU * (self.final_nu / INITIAL_NU) ** annealed,
+            repulsion=INITIAL_REPULSION * (self.final_repulsion / INITIAL_REPULSION) ** annealed,
+            inner_rate=self.rate * pace,
+            outer_rate=OUTER_RATE * pace,
+        )
+        return torch.stack(columns, dim=1)

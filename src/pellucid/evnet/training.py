@@ -7,82 +7,96 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from pellucid.devices import training_precision
-from pellucid.errors import InputError
+from pellucid.devices import recorded, training_precision
+from pellucid.evnet.batches import interpolated_batches, rows_of
 from pellucid.evnet.loss import loss_gradient, standardise
 from pellucid.evnet.network import Network
-from pellucid.evnet.optimizers import Adam, WhitenedDescent
-from pellucid.evnet.recipe import Recipe
+from pellucid.evnet.optimizers import Adam, WhitenedDescent, check_finite
+from pellucid.evnet.recipe import Recipe, Settings
 
-# A copy lies on the line from a row through its neighbour, up to this many times their distance.
-REACH = 2.0
-DRAWN_ROWS = 16_384
+WHITEN_EVERY, MOST_WHITENINGS = 40, 50
+# The covariances move fastest at the start, so they are measured more often there.
+EARLY_WHITENINGS = (1, 2, 4, 8, 16)
 SECONDS_BETWEEN_REPORTS = 5
+ROWS_FOR_SPREAD = 8192
 
 logger = logging.getLogger(__name__)
+
+
+class Trainer:
+    """A network and its optimisers. A step changes tensors in place, and no Python value."""
+
+    def __init__(
+        self,
+        n_inputs: int,
+        n_components: int,
+        recipe: Recipe,
+        generator: torch.Generator,
+        device: torch.device,
+    ) -> None:
+        self.recipe = recipe
+        self.network = Network.random([n_inputs, *recipe.widths, n_components], generator).to(
+            device
+        )
+        first, *hidden, last = self.network.weights
+        self.scale = first.new_ones(n_components)
+        self.outer = Adam([self.scale, first, last, *self.network.biases])
+        self.precision = training_precision(device)
+        self.inner = [WhitenedDescent(weight, self.precision) for weight in hidden]
+        self.pairs = first.new_empty(recipe.batch, recipe.batch)
+
+    def step(self, batch: Tensor, now: Settings, *, whiten: bool = False) -> Tensor:
+        """Learn from one batch. Return the gradient at the first layer's output."""
+        working = self.network.in_precision(self.precision)
+        output, inputs = working.forward(batch)
+        at_output, at_scale = loss_gradient(output, self.scale, now.nu, now.repulsion, self.pairs)
+        gradients = working.backward(inputs, at_output)
+        for layer, descent in enumerate(self.inner, start=1):
+            if whiten:
+                descent.measure(inputs[layer], gradients[layer])
+            descent.step(inputs[layer], gradients[layer], now.inner_rate)
+        # A product whose result has few rows is several times faster than one with few columns.
+        at_weights = [inputs[0].T @ gradients[0], (at_output.T @ inputs[-1]).T]
+        at_biases = [gradient.sum(dim=0) for gradient in gradients]
+        self.outer.step([at_scale, *at_weights, *at_biases], now.outer_rate, now.number)
+        return gradients[0]
+
+    def run(self, batches: Iterator[Tensor]) -> None:
+        """Take every step of the recipe."""
+        schedule = self.recipe.schedule().to(self.scale.device)
+        replay = recorded(lambda batch, now: self.step(batch, Settings(*now)), self.scale.device)
+        interval = max(WHITEN_EVERY, self.recipe.steps // MOST_WHITENINGS)
+        for number in reported(self.recipe.steps):
+            if number % interval == 0 or number in EARLY_WHITENINGS:
+                self.step(next(batches), Settings(*schedule[number]), whiten=True)
+            else:
+                replay(next(batches), schedule[number])
+        check_finite(self.scale)
 
 
 def train(
     points: Tensor, neighbors: Tensor, n_components: int, recipe: Recipe, generator: torch.Generator
 ) -> Network:
     """Return a network that maps `points` to centred coordinates, on the points' device."""
-    sizes = [points.shape[1], *[recipe.width] * (recipe.depth + 1), n_components]
-    network = Network.random(sizes, generator).to(points.device)
-    scale = points.new_ones(n_components)
-    outer = Adam([scale, network.weights[0], network.weights[-1], *network.biases])
-    inner = {i: WhitenedDescent(network.weights[i]) for i in range(1, recipe.depth + 1)}
-    precision = training_precision(points.device)
-    batches = interpolated_batches(points, neighbors, recipe.batch, generator)
-    for step in _reported(recipe.steps):
-        working = network.in_precision(precision)
-        output, inputs = working.forward(next(batches))
-        at_output, at_scale = loss_gradient(output, scale, recipe.nu(step), recipe.repulsion)
-        gradients = working.backward(inputs, at_output)
-        # The covariances move fastest at the start, so they are measured more often there.
-        measure = step % recipe.whiten_every == 0 or step in (1, 2, 4, 8, 16)
-        for layer, descent in inner.items():
-            if measure:
-                descent.measure(inputs[layer], gradients[layer])
-            descent.step(inputs[layer], gradients[layer], recipe.rate * recipe.pace(step))
-        at_weights = [inputs[layer].T @ gradients[layer] for layer in (0, -1)]
-        at_biases = [gradient.sum(dim=0) for gradient in gradients]
-        outer.step([at_scale, *at_weights, *at_biases], recipe.outer_rate * recipe.pace(step))
-    _freeze_output(network, points, scale)
-    return network
+    trainer = Trainer(points.shape[1], n_components, recipe, generator, points.device)
+    trainer.run(interpolated_batches(rows_of(points), neighbors, recipe.batch, generator))
+    _freeze_output(trainer.network, points, trainer.scale)
+    return trainer.network
 
 
-def interpolated_batches(
-    points: Tensor, neighbors: Tensor, size: int, generator: torch.Generator
-) -> Iterator[Tensor]:
-    """Yield, without end, `size` different rows followed by a copy of each (the paper's Eq. 1).
-
-    The draws are made on the CPU, so one seed gives the same batches on every device.
-    """
-    while True:
-        order = torch.randperm(len(points), generator=generator)[: len(points) // size * size]
-        for rows in order.view(-1, size).split(max(1, DRAWN_ROWS // size)):
-            which = torch.randint(neighbors.shape[1], rows.shape, generator=generator)
-            reach = REACH * torch.rand(*rows.shape, 1, generator=generator)
-            rows, which, reach = (draw.to(points.device) for draw in (rows, which, reach))
-            originals = points[rows]
-            copies = originals.lerp(points[neighbors[rows, which]], reach)
-            yield from torch.cat([originals, copies], dim=1)
-
-
-def _freeze_output(network: Network, points: Tensor, scale: Tensor) -> None:
-    """Fold the standardisation into the last layer, so that no row's place depends on another."""
-    axes = network.place(points).T
-    if not axes.isfinite().all():
-        raise InputError("training gave values that are not finite; scale the features first")
-    gain = scale.abs() / standardise(axes)[1][:, 0]
-    network.weights[-1].mul_(gain)
-    network.biases[-1].sub_(axes.mean(dim=1)).mul_(gain)
-
-
-def _reported(steps: int) -> Iterator[int]:
+def reported(steps: int) -> Iterator[int]:
+    """Count the steps, and log the progress now and then."""
     last_report = time.monotonic()
     for step in range(steps):
         if time.monotonic() - last_report > SECONDS_BETWEEN_REPORTS:
             logger.info("%d%% trained", 100 * step // steps)
             last_report = time.monotonic()
         yield step
+
+
+def _freeze_output(network: Network, points: Tensor, scale: Tensor) -> None:
+    """Fold the standardisation into the last layer, so that no row's place depends on another."""
+    axes = network.place(points[:: -(-len(points) // ROWS_FOR_SPREAD)]).T
+    gain = scale.abs() / standardise(axes)[1][:, 0]
+    network.weights[-1].mul_(gain)
+    network.biases[-1].sub_(axes.mean(dim=1)).mul_(gain)

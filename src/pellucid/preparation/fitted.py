@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from os import PathLike
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -85,7 +85,9 @@ class Preparation:
         if self.batch is not None:
             features = apply([*self._recipe.normalise, *self._recipe.scale], x)
             keeps_zeros = self.kind_.endswith("counts") or not isinstance(features, np.ndarray)
-            self._batches = BatchMeans.fit(features, self._batch_names(data), scales=keeps_zeros)
+            self._batches = BatchMeans.fit(
+                features, self._batch_names(data.obs), scales=keeps_zeros
+            )
             self.notes_.append(
                 f"For the map only, gave each feature the same mean in the "
                 f"{counted(len(self._batches.names), 'batch')} of {self.batch!r}."
@@ -99,17 +101,26 @@ class Preparation:
         rows then depend on each other.
         """
         normalised = apply(self._recipe.normalise, self._matrix(data))
-        features = self._for_maps(normalised, data, correct_new_batches)
+        features = self._for_maps(normalised, data.obs, correct_new_batches)
         return Prepared(apply(self._recipe.complete, normalised), features)
 
     def transform(self, data: "AnnData", *, correct_new_batches: bool = False) -> Matrix:
         """Return the features that a map reads."""
         normalised = apply(self._recipe.normalise, self._matrix(data))
-        return self._for_maps(normalised, data, correct_new_batches)
+        return self._for_maps(normalised, data.obs, correct_new_batches)
 
     def fit_transform(self, data: "AnnData") -> Matrix:
         """Learn from the rows of `data`, and return their features."""
         return self.fit(data).transform(data)
+
+    def from_result(self, result: "AnnData", obs: pd.DataFrame) -> Matrix:
+        """Return a map's features from `prepare`'s values, in `X`. `obs` names the batches."""
+        x = self._own_columns(result, result.X)
+        if self.kind_ == "table" and "input" in result.layers:
+            # A mixed table's map fills missing values in a way of its own.
+            read = to_dense(self._own_columns(result, result.layers["input"]))
+            x = np.where(np.isnan(read), np.nan, x)
+        return self._for_maps(x, obs, correct_new_batches=False)
 
     @property
     def names_out_(self) -> list[str]:
@@ -150,11 +161,11 @@ class Preparation:
         loaded._batches = BatchMeans(**batches | under("batches.")) if batches else None
         return loaded
 
-    def _for_maps(self, normalised: Matrix, data: "AnnData", correct_new_batches: bool) -> Matrix:
+    def _for_maps(self, normalised: Matrix, obs: pd.DataFrame, correct_new_batches: bool) -> Matrix:
         features = apply(self._recipe.scale, normalised)
         if not (correction := self._batches):
             return features
-        batches = self._batch_names(data)
+        batches = self._batch_names(obs)
         if correct_new_batches:
             correction = correction.including(features, batches)
         return correction(features, batches)
@@ -182,8 +193,8 @@ class Preparation:
         is_mixed = bool(np.isin(types, ["category", "ordered"]).any())
         return recipes.Features(weights, types == "measurement", types == "category", is_mixed)
 
-    def _matrix(self, data: "AnnData") -> Matrix:
-        x = as_matrix(data.X)
+    def _own_columns(self, data: "AnnData", values: Any) -> Matrix:
+        x = as_matrix(values)
         if list(data.var_names) != self.names_in_:
             columns = data.var_names.get_indexer(self.names_in_)
             if absent := [name for name, at in zip(self.names_in_, columns, strict=True) if at < 0]:
@@ -191,14 +202,18 @@ class Preparation:
                     f"the data lacks {counted(len(absent), 'feature')}: {listing(absent)}"
                 )
             x = x[:, columns]
+        return x
+
+    def _matrix(self, data: "AnnData") -> Matrix:
+        x = self._own_columns(data, data.X)
         check_values(x, self.kind_)
         stays_sparse = self.kind_ in ("counts", "log_counts", "scaled")
         x = x if stays_sparse and not np.isnan(stored_values(x)).any() else to_dense(x)
         # A table's column may lie far from zero, as a date does, and is centred before it is cut.
         return x if self.kind_ == "table" else as_matrix(x, np.float32)
 
-    def _batch_names(self, data: "AnnData") -> NDArray:
-        if self.batch not in data.obs:
-            return np.full(data.n_obs, "", dtype=object)
-        column = data.obs[self.batch]
+    def _batch_names(self, obs: pd.DataFrame) -> NDArray:
+        if self.batch not in obs:
+            return np.full(len(obs), "", dtype=object)
+        column = obs[self.batch]
         return column.astype(str).str.removesuffix(".0").where(column.notna(), "").to_numpy()

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from pellucid.steps.facts import write_facts
-from pellucid.steps.files import read_slot, read_values, write_part, write_table
+from pellucid.steps.files import opened_values, read_slot, write_part, write_table
 from pellucid.study.design import examine
 
 
@@ -13,14 +13,17 @@ def run(
     data: Path,
     screened: Path,
     roles: Path,
+    compared: Path,
     part: Path,
     folds: Path,
     facts: Path,
     study: dict[str, Any],
 ) -> None:
     """Write the label, donor and batch as they were read, and each row's fold."""
-    design = examine(read_values(data), read_slot(screened, "obs"), **study)
+    with opened_values(data) as values:
+        design = examine(values, read_slot(screened, "obs"), **study)
     write_part(roles, obs=design.roles)
+    write_part(compared, obs=design.compared)
     write_part(part, obs=design.additions)
     write_table(
         folds, design.additions["pellucid_fold"].rename_axis("row").reset_index(name="fold")

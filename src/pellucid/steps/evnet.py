@@ -23,8 +23,6 @@ def run(
     part: Path,
     model: Path,
     facts: Path,
-    seed: int,
-    steps: int | str,
     **options: Any,
 ) -> None:
     """Write the coordinates, each feature's importance, and the frozen map.
@@ -33,10 +31,7 @@ def run(
     """
     data = ad.read_h5ad(features)
     pca = PrincipalAxes(**read_model(axes, "pca")[1])
-    budget = None if isinstance(steps, str) else steps
-    evnet = EVNet(n_pcs=len(pca.variance), steps=budget, random_state=seed, **options).fit(
-        data.X, pca=pca
-    )
+    evnet = EVNet(**options).fit(data.X, pca=pca)
     evnet.feature_names_in_ = np.asarray(data.var_names, dtype=object)
     evnet.save(model)
     write_part(
@@ -45,17 +40,24 @@ def run(
         var=data.var[[]].assign(evnet_importance=evnet.feature_importances_),
         obsm={"X_evnet": evnet.embedding_},
     )
-    notes = [
-        f"Trained EVNet for {evnet.n_steps_:,} steps on {len(pca.variance)} principal components."
-    ]
+    notes = [f"Trained EVNet for {evnet.n_steps_:,} steps {_input(evnet)}."]
+    if evnet.n_features is not None:
+        notes.insert(0, f"The gate left {evnet.n_features:,} of {data.n_vars:,} features open.")
     if evnet.n_neighbors_ < evnet.n_neighbors:
         notes.append(f"Capped evnet.n_neighbors at {evnet.n_neighbors_}, a third of the rows.")
     write_facts(
         facts,
         notes=notes,
+        n_open=evnet.n_features,
         machine={
             "processor": describe(choose_device(evnet.device)),
             "threads": torch.get_num_threads(),
         },
         versions=versions("torch", "scikit-learn"),
     )
+
+
+def _input(evnet: EVNet) -> str:
+    if evnet.architecture == "paper":
+        return "with the paper's own network and loss"
+    return f"on {len(evnet.mapping_.pca.variance)} principal components"

@@ -1,16 +1,23 @@
-"""Find the features behind each region."""
+"""Find the features behind the map, its regions and the ways between them."""
 
 from pathlib import Path
 
-import anndata as ad
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pellucid.evnet.estimator import EVNet
-from pellucid.markers import leading_profile, marker_table, ranked
+from pellucid.explainer import Explainer
+from pellucid.groups import REGIONS, local_key, row_numbers, transition_codes
+from pellucid.matrix import sample_rows
 from pellucid.steps.facts import write_facts
-from pellucid.steps.files import read_slot, write_part, write_table
+from pellucid.steps.files import read_rows, read_slot, write_part, write_table
+from pellucid.study.columns import find_column, matching_name
 
-DRAWN_OVERALL = 25
+MAX_ROWS = 100_000
+KEPT_OF_EACH_GROUP = 20
+DRAWN_ROUTES = 6
+DRAWN_UNASKED = 3
 
 
 def run(
@@ -19,34 +26,79 @@ def run(
     unscaled: Path,
     model: Path,
     regions: Path,
+    compared: Path,
     part: Path,
-    explanations: Path,
-    importance: Path,
+    tables: list[Path],
     markers: Path,
+    pictures: Path,
+    facts: Path,
+    figures: dict[str, str],
     n_top: int,
+    transitions: list[dict[str, str]],
+    rows: list[str],
 ) -> None:
-    """Write the rankings, overall and by region, and what the figures of them need."""
-    data = ad.read_h5ad(features)
-    groups = read_slot(regions, "obs")["evnet_region"]
-    evnet = EVNet.load(model, device="cpu")
-    local = evnet.explain_local(data.X, groups)
-    names = data.var["name"].astype(object)
-    values = read_slot(unscaled, "X")[
-        :, read_slot(unscaled, "var").index.get_indexer(data.var_names)
-    ]
-    table = marker_table(local, values, groups, names, n_top)
-    overall = ranked(pd.Series(evnet.feature_importances_, data.var_names), names)
-    profile = leading_profile(table, values, data.var_names, groups)
-    write_part(part, var=data.var[[]], varm={"evnet_local": local})
-    write_table(explanations, table)
-    write_table(importance, overall)
+    """Write the tables, and what their figures need. `figures` names the column of each."""
+    groupings = read_slot(regions, "obs").join(read_slot(compared, "obs"))
+    used = _rows_to_use(groupings, row_numbers(groupings.index, rows, "explain.rows"))
+    groupings, var = groupings.iloc[used], read_slot(features, "var")
+    evnet, x = EVNet.load(model, device="cpu"), read_rows(features, used)
+    values = read_rows(unscaled, used, read_slot(unscaled, "var").index.get_indexer(var.index))
+    explainers = {
+        name: Explainer(evnet, x, values, var["name"], column) for name, column in groupings.items()
+    }
+    by_region = explainers[REGIONS]
+    overall, local = by_region.overall(), {n: each.local(n_top) for n, each in explainers.items()}
+    asked = [_transition(explainers, **way) for way in transitions]
+    pairs = [*asked, *((REGIONS, pair) for pair in by_region.rows.adjacent_pairs())]
+    ways = [(name, explainers[name].transition(*pair)) for name, pair in dict.fromkeys(pairs)]
+    numbers = row_numbers(groupings.index, rows, "explain.rows")
+    single = [by_region.row(at, name, n_top) for at, name in zip(numbers, rows, strict=True)]
+    deletion = {name: each.deletion() for name, each in explainers.items()}
+    renamed = {"group": "region", "mean_in_group": "mean_in_region"}
+    made = {
+        "explanations": [local[REGIONS].table.rename(columns=renamed)],
+        "group_explanations": [_of(n, each.table) for n, each in local.items() if n != REGIONS],
+        "importance": [overall.table],
+        "transitions": [_of(name, way.table) for name, way in ways],
+        "contributions": [each.table for each in single],
+        "deletion_tests": [_of(name, table) for name, table in deletion.items()],
+    }
+    for path in tables:
+        write_table(path, pd.concat(made[path.stem] or [pd.DataFrame()]))
+    write_part(part, var=var[[]], varm={local_key(n): e.shares for n, e in explainers.items()})
+    listed = made["explanations"][0][["region", "feature", "name", "direction"]]
+    write_facts(markers, by_region=listed.to_dict("records"))
+    columns = {figure: matching_name(wanted, local) for figure, wanted in figures.items()}
+    drawn = ways[: min(len(set(asked)), DRAWN_ROUTES) or DRAWN_UNASKED]
     write_facts(
-        markers,
-        by_region=table[["region", "feature", "name", "direction"]].to_dict("records"),
-        overall=overall.head(DRAWN_OVERALL).to_dict("list"),
-        profile={
-            "names": list(names[profile.index]),
-            "regions": list(profile),
-            "scores": profile.to_numpy(),
+        pictures,
+        rankings={figure: local[name].picture for figure, name in columns.items() if name}
+        | {"evnet_importance": overall.picture},
+        routes={
+            "evnet_transitions": [way.picture for _, way in drawn],
+            "evnet_rows": [each.picture for each in single[:DRAWN_ROUTES]],
         },
+        gate=evnet.gate_curve_,
     )
+    notes = [f"Explained the map from a sample of {len(used):,} rows."] * (len(used) >= MAX_ROWS)
+    write_facts(facts, notes=notes, deletion_tests=deletion[REGIONS])
+
+
+def _rows_to_use(groupings: pd.DataFrame, named: list[int]) -> NDArray:
+    """Return all rows or, of very many, a sample that leaves out no group and no named row."""
+    is_used = np.zeros(len(groupings), dtype=bool)
+    is_used[[*sample_rows(len(groupings), MAX_ROWS, np.random.default_rng(0)), *named]] = True
+    for name in groupings:
+        is_used |= (groupings.groupby(name, observed=True).cumcount() < KEPT_OF_EACH_GROUP).array
+    return np.flatnonzero(is_used)
+
+
+def _transition(
+    explainers: dict[str, Explainer], source: str, target: str, column: str = REGIONS
+) -> tuple[str, tuple[int, int]]:
+    name = find_column(column, explainers, "explain.transitions")
+    return name, transition_codes(explainers[name].groups, source, target)
+
+
+def _of(column: str, table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(column=column)[["column", *table]]

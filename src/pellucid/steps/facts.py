@@ -9,8 +9,14 @@ from typing import Any
 
 def write_facts(path: Path, **facts: Any) -> None:
     """Write a step's facts."""
-    text = json.dumps(facts, indent=2, ensure_ascii=False, default=lambda value: value.tolist())
+    text = json.dumps(facts, indent=2, ensure_ascii=False, default=_plain)
     path.write_text(text + "\n", encoding="utf-8")
+
+
+def leave_empty(*paths: Path) -> None:
+    """Stand in for results that this data cannot give. An empty file is not published."""
+    for path in paths:
+        path.write_bytes(b"")
 
 
 def read_facts(paths: Iterable[Path]) -> dict[str, Any]:
@@ -27,3 +33,9 @@ def read_facts(paths: Iterable[Path]) -> dict[str, Any]:
 def versions(*libraries: str) -> dict[str, str]:
     """Return the versions in this step's own environment."""
     return {library: version(library) for library in libraries}
+
+
+def _plain(value: Any) -> Any:
+    """Return an array as a list, and a frame as records with null for what is missing."""
+    is_frame = hasattr(value, "columns")
+    return json.loads(value.to_json(orient="records")) if is_frame else value.tolist()

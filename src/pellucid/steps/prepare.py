@@ -39,6 +39,7 @@ def run(
     cofactor = float(source["cofactor"] if cofactor == "auto" else cofactor)
     preparation = Preparation(source["kind"], cofactor=cofactor, batch=batch, **options).fit(table)
     prepared = preparation.prepare(table)
+    table.X = None
     x = as_matrix(prepared.features, "float32")
     pca = PrincipalAxes.fit(x, n_pcs)
     rows = table.obs[[]]

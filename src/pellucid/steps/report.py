@@ -8,6 +8,6 @@ from pellucid.steps.facts import read_facts
 
 def run(*, summary: Path, resolved: Path, figures: list[Path], page: Path) -> None:
     """Write one HTML file that needs no other."""
-    images = {path.stem: path.read_bytes() for path in figures}
+    images = {path.stem: path.read_bytes() for path in figures if path.stat().st_size}
     text = render(read_facts([summary]), images, resolved.read_text(encoding="utf-8"))
     page.write_text(text, encoding="utf-8")

@@ -40,5 +40,5 @@ def run(
     resolved.write_text(
         yaml.safe_dump(config, sort_keys=False, allow_unicode=True), encoding="utf-8"
     )
-    files = {path.stem: path.name for path in models}
+    files = {path.stem: path.name for path in models if path.stat().st_size}
     write_facts(manifest, format_version=FORMAT_VERSION, pellucid=version, files=files)

@@ -8,10 +8,11 @@ import pandas as pd
 from anndata import AnnData
 
 from pellucid.errors import InputError, suggestion
+from pellucid.labels import are_classes
 from pellucid.matrix import to_dense
 from pellucid.names import folded, safe_key
 
-MAX_CODED_CLASSES = 20
+THIRDS = ("low", "middle", "high")
 
 
 def matching_name(wanted: str, names: Iterable[str]) -> str | None:
@@ -57,13 +58,21 @@ def as_label(column: pd.Series) -> pd.Series:
     """Return classes, or floats where the column is a numeric outcome."""
     if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
         numbers = column.astype(float)
-        distinct = numbers.dropna().unique()
-        if np.isinf(distinct).any():
+        if np.isinf(numbers).any():
             raise InputError(f"the label {column.name!r} has infinite values; leave them empty")
-        are_codes = (distinct % 1 == 0).all() and len(distinct) <= MAX_CODED_CLASSES
-        if len(distinct) > 2 and not (are_codes and len(distinct) <= numbers.count() / 3):
+        if not are_classes(numbers):
             return numbers
     return as_groups(column)
+
+
+def as_comparable(column: pd.Series) -> pd.Series:
+    """Return groups to explain: a column's classes, or the thirds of a measurement."""
+    values = as_label(column)
+    if is_classes(values):
+        return values
+    ranks = values.rank()
+    # Ties can leave a third empty, but the least and the greatest value are always told apart.
+    return pd.cut(ranks, len(THIRDS), labels=list(THIRDS)).cat.remove_unused_categories()
 
 
 def is_classes(label: pd.Series) -> bool:

@@ -15,6 +15,7 @@ from pellucid.preparation.stages import log_intensities
 from pellucid.study import plasma
 from pellucid.study.association import predictability, restates
 from pellucid.study.columns import as_groups, as_label, find_column, is_classes
+from pellucid.study.comparisons import compared_columns
 from pellucid.study.folds import assign_folds, copy_groups, linked
 from pellucid.study.screening import check_losses
 
@@ -27,9 +28,13 @@ DONOR_WORDS = r"(?i)donor|patient|subject|individual|participant|mouse|animal"
 
 @dataclass(frozen=True)
 class Design:
-    """The `roles` ("label", "donor", "batch") as they were read, and new columns for the result."""
+    """The `roles` ("label", "donor", "batch") as they were read, and new columns for the result.
+
+    `compared` holds the columns whose groups are to be explained.
+    """
 
     roles: pd.DataFrame
+    compared: pd.DataFrame
     additions: pd.DataFrame
     findings: Findings
 
@@ -42,12 +47,14 @@ def examine(
     independent: bool,
     seed: int,
     design: Mapping[str, Any],
+    explain: Mapping[str, Any],
 ) -> Design:
     """Apply the settings of the same names. `independent` is set by `--donor none`."""
     findings = Findings()
     names = {role: find_column(name, data.obs, f"--{role}") for role, name in roles.items()}
     read = {role: _read_role(data, role, name, findings) for role, name in names.items()}
     label = read.get("label")
+    compared = compared_columns(data.obs, names.get("label"), **explain)
     check_losses(screened, names.get("label"), design["max_dropped"])
     units = _units(data, read.get("donor"), design["n_folds"], findings)
     n_folds = min(design["n_folds"], units.max() + 1)
@@ -74,7 +81,7 @@ def examine(
                 f"The {source} contamination score tracks the label (p = {p:.2g}), so markers may "
                 "reflect how the blood was handled."
             )
-    return Design(pd.DataFrame(read, index=data.obs_names), additions, findings)
+    return Design(pd.DataFrame(read, index=data.obs_names), compared, additions, findings)
 
 
 def _read_role(data: AnnData, role: str, name: str, findings: Findings) -> pd.Series:

@@ -1,6 +1,7 @@
 """The one split into folds that every score shares."""
 
 import hashlib
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -8,21 +9,28 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from pellucid.matrix import Matrix
+from pellucid.matrix import Matrix, as_matrix, row_blocks
 from pellucid.study.columns import is_classes
 
 
 def copy_groups(x: Matrix) -> NDArray:
-    """Number the rows so that those with the same values share a number."""
+    """Number the rows so that those with the same values share a number. `x` may be on disk."""
+    digests = [
+        hashlib.blake2b(content, digest_size=12).hexdigest()
+        for block in row_blocks(*x.shape)
+        for content in _contents(as_matrix(x[block]))
+    ]
+    return pd.factorize(np.array(digests, dtype=object))[0]
+
+
+def _contents(x: Matrix) -> Iterator[bytes]:
     if isinstance(x, sparse.csr_matrix):
         x = x if x.data.all() else sparse.csr_matrix(x.multiply(x != 0))
         spans = map(slice, x.indptr[:-1], x.indptr[1:])
-        contents = (x.indices[span].tobytes() + x.data[span].tobytes() for span in spans)
-    else:
-        # Adding zero makes -0 equal 0.
-        contents = (np.where(np.isnan(row), np.inf, row + 0).tobytes() for row in x)
-    digests = [hashlib.blake2b(content, digest_size=12).hexdigest() for content in contents]
-    return pd.factorize(np.array(digests, dtype=object))[0]
+        columns = x.indices.astype(np.int32, copy=False)
+        return (columns[span].tobytes() + x.data[span].tobytes() for span in spans)
+    # Adding zero makes -0 equal 0.
+    return (row.tobytes() for row in np.where(np.isnan(x), np.inf, x + 0))
 
 
 def linked(first: NDArray, second: NDArray) -> NDArray:

@@ -120,7 +120,7 @@ def memory_gb(data: AnnData) -> float:
     """Estimate a run's peak memory: libraries, a few copies of the matrix, and the rows' own."""
     matrices = [data.X, *data.layers.values(), *([data.raw.X] if data.raw else [])]
     sizes = [stored_values(x).nbytes * (1 + sparse.issparse(x)) for x in map(as_matrix, matrices)]
-    return 1 + (3 * sizes[0] + sum(sizes) + 1000 * data.n_obs) / 1e9
+    return 1 + (1.5 * sizes[0] + sum(sizes) + 1000 * data.n_obs) / 1e9
 
 
 def _part(data: AnnData, *, rows: np.ndarray) -> AnnData:

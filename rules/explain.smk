@@ -1,0 +1,61 @@
+rule explain:
+    """Rank the features behind the whole map, its groups, the ways between them, and rows."""
+    input:
+        features=rules.prepare.output.features,
+        unscaled=rules.prepare.output.unscaled,
+        model=rules.evnet.output.model,
+        regions=rules.regions.output.part,
+        compared=rules.design.output.compared,
+    output:
+        part="work/{run}/explain.h5ad",
+        tables=built(*layout.EXPLANATION_TABLES),
+        markers="work/{run}/markers.json",
+        pictures="work/{run}/pictures.json",
+        facts="work/{run}/explain.json",
+    log:
+        "logs/explain.{run}.log",
+    benchmark:
+        "work/{run}/benchmarks/explain.tsv"
+    conda:
+        "../envs/torch.yaml"
+    threads: 1
+    resources:
+        mem_mb=memory(2000, 1),
+        runtime=20,
+    params:
+        settings=settings(
+            "explain",
+            figures=layout.marker_figures(config),
+            **{name: config["explain"][name] for name in ("n_top", "transitions", "rows")},
+        ),
+        step=step("explain"),
+    shell:
+        "{params.step:q} {params.settings:q} {log:q}"
+
+
+rule evidence:
+    """Test the regions' features on rows that a second fit has not seen."""
+    input:
+        data=rules.read.output.data,
+        preparation=rules.prepare.output.model,
+        design=rules.design.output.part,
+        roles=rules.design.output.roles,
+        regions=rules.regions.output.part,
+    output:
+        table=built("tables/held_out_tests.tsv"),
+        facts="work/{run}/evidence.json",
+    log:
+        "logs/evidence.{run}.log",
+    benchmark:
+        "work/{run}/benchmarks/evidence.tsv"
+    conda:
+        "../envs/torch.yaml"
+    threads: 1
+    resources:
+        mem_mb=memory(2000, 1),
+        runtime=60,
+    params:
+        settings=settings("evidence", evnet=evnet_settings(config)),
+        step=step("evidence"),
+    shell:
+        "{params.step:q} {params.settings:q} {log:q}"

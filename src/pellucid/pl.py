@@ -1,0 +1,126 @@
+"""Figures of an AnnData's maps and their explanations, in scanpy's manner.
+
+The arguments are those of `pellucid.tl`. Each function shows its figure or, with `show=False`,
+returns it. `save` is a path to write it to.
+"""
+
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from anndata import AnnData
+from matplotlib.figure import Figure
+
+from pellucid.errors import InputError
+from pellucid.figures import style
+from pellucid.figures.maps import map_figure
+from pellucid.figures.markers import gate_figure, ranking_figure, routes_figure
+from pellucid.groups import REGIONS
+from pellucid.mapped import Mapped
+from pellucid.names import display_names
+from pellucid.study.columns import as_label, feature_column, find_column
+
+Destination: TypeAlias = str | PathLike[str] | None
+MAX_DRAWN_ROWS = 12
+
+
+def evnet(
+    adata: AnnData,
+    color: str | None = None,
+    *,
+    key: str = "evnet",
+    show: bool = True,
+    save: Destination = None,
+) -> Figure | None:
+    """Draw a map, coloured by its regions, a column of `obs` or a feature.
+
+    Of a supervised map, only the held-out rows are drawn.
+    """
+    if f"X_{key}" not in adata.obsm:
+        raise InputError(f"the data has no map X_{key}; run pellucid.tl.evnet")
+    symbols = display_names(adata.var)
+    name = color or (f"{key}_region" if f"{key}_region" in adata.obs else REGIONS)
+    if name not in adata.obs and (found := (symbols == name) | (symbols.index == name)).any():
+        colour = feature_column(adata, int(np.argmax(found))).rename(name)
+    else:
+        colour = as_label(adata.obs[find_column(name, adata.obs, "color")])
+    rows, title = np.ones(adata.n_obs, dtype=bool), name
+    if f"{key}_held_out" in adata.obs:
+        rows, title = adata.obs[f"{key}_held_out"].to_numpy(), f"{name}: held-out rows only"
+    places = np.asarray(adata.obsm[f"X_{key}"])[rows]
+    return _drawn(lambda: map_figure(places, colour[rows], title, on_map=not color), show, save)
+
+
+def explain_global(
+    adata: AnnData,
+    groupby: Any = None,
+    *,
+    key: str = "evnet",
+    show: bool = True,
+    save: Destination = None,
+) -> Figure | None:
+    """Draw the map's top features, the way that each moves rows, and their means by group."""
+    picture = Mapped(adata, key).explainer(groupby).overall().picture
+    return _drawn(lambda: ranking_figure(**picture), show, save)
+
+
+def explain_local(
+    adata: AnnData,
+    groupby: Any = None,
+    *,
+    key: str = "evnet",
+    show: bool = True,
+    save: Destination = None,
+) -> Figure | None:
+    """Draw each group's top features, and their means in every group."""
+    picture = Mapped(adata, key).explainer(groupby).local(10).picture
+    return _drawn(lambda: ranking_figure(**picture), show, save)
+
+
+def explain_transition(
+    adata: AnnData,
+    source: Any,
+    target: Any,
+    groupby: str | None = None,
+    *,
+    key: str = "evnet",
+    show: bool = True,
+    save: Destination = None,
+) -> Figure | None:
+    """Draw the path from one group to another, its features, and their values on both sides."""
+    picture = Mapped(adata, key).transition(source, target, groupby).picture
+    return _drawn(lambda: routes_figure([picture]), show, save)
+
+
+def attribute(
+    adata: AnnData, rows: Any, *, key: str = "evnet", show: bool = True, save: Destination = None
+) -> Figure | None:
+    """Draw how its features take each named row from the mean row's place to its own."""
+    pictures = [each.picture for each in Mapped(adata, key).rows(rows, 10)]
+    if len(pictures) > MAX_DRAWN_ROWS:
+        raise InputError(f"one figure holds up to {MAX_DRAWN_ROWS} rows, not {len(pictures):,}")
+    return _drawn(lambda: routes_figure(pictures), show, save)
+
+
+def gate(
+    adata: AnnData, *, key: str = "evnet", show: bool = True, save: Destination = None
+) -> Figure | None:
+    """Draw how many features were open at each of the gate's steps."""
+    if (curve := Mapped(adata, key).model.gate_curve_) is None:
+        raise InputError(f"the map {key!r} has no gate; fit it with n_features")
+    return _drawn(lambda: gate_figure(curve), show, save)
+
+
+def _drawn(draw: Callable[[], Figure], show: bool, save: Destination) -> Figure | None:
+    with style.house_style():
+        figure = draw()
+        style.save(figure, [] if save is None else [Path(save)])
+    if not show:
+        return figure
+    from matplotlib import pyplot
+
+    pyplot.figure(FigureClass=lambda **_: figure)  # type: ignore[arg-type]
+    pyplot.show()
+    return None

@@ -1,0 +1,62 @@
+"""Train a second map, which sees the label."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pellucid.errors import InputError
+from pellucid.evnet.estimator import EVNet
+from pellucid.figures.maps import map_figure
+from pellucid.figures.style import house_style, save
+from pellucid.labels import class_codes
+from pellucid.preparation.fitted import Preparation
+from pellucid.steps.facts import leave_empty, write_facts
+from pellucid.steps.files import read_slot, read_values, write_part
+from pellucid.study.holdout import hold_out
+
+
+def run(
+    *,
+    data: Path,
+    preparation: Path,
+    design: Path,
+    roles: Path,
+    part: Path,
+    models: list[Path],
+    figures: list[Path],
+    facts: Path,
+    title: str,
+    evnet: dict[str, Any],
+) -> None:
+    """Fit the preparation and the map without one fold, place every row, and draw that fold."""
+    known, folds = read_slot(roles, "obs"), read_slot(design, "obs")["pellucid_fold"]
+    label = known["label"].rename(title)
+    try:
+        split = hold_out(read_values(data), folds, known, Preparation.load(preparation))
+        training = ~split.held_out
+        if class_codes(label[training], training.sum()).max() < 1:
+            raise InputError("the training rows have fewer than two classes of three rows")
+        model = EVNet(**evnet).fit(split.features[training], label[training])
+    except InputError as error:
+        leave_empty(*models, *figures)
+        write_part(part, obs=known[[]])
+        write_facts(facts, warnings=[f"There is no supervised map: {error}."])
+        return
+    coordinates = model.transform(split.features)
+    model.feature_names_in_ = np.asarray(split.preparation.names_out_, dtype=object)
+    split.preparation.save(models[0])
+    model.save(models[1])
+    write_part(
+        part,
+        obs=known[[]].assign(evnet_supervised_held_out=split.held_out),
+        obsm={"X_evnet_supervised": coordinates},
+    )
+    with house_style():
+        heading = "Supervised map: held-out rows only"
+        save(map_figure(coordinates[split.held_out], label[split.held_out], heading), figures)
+    note = (
+        f"Trained the supervised map on {training.sum():,} rows, {model.n_labelled_:,} of them "
+        f"with their label, and placed the {split.held_out.sum():,} of the first fold unseen."
+    )
+    write_facts(facts, notes=[note])

@@ -1,0 +1,175 @@
+"""The methods on an AnnData, in scanpy's manner. They also work on a run's `result.h5ad`.
+
+`key` names a map: its coordinates are `obsm["X_<key>"]`, and its fitted model is in `uns[key]`.
+`groupby` is a column of `obs`, where a measurement is cut into thirds, or one set of rows as a
+mask or a list of names. Without it, the groups are the map's regions.
+"""
+
+from collections.abc import Hashable, Sequence
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from pellucid.attached import model_files
+from pellucid.errors import InputError
+from pellucid.evnet.estimator import EVNet
+from pellucid.groups import local_key
+from pellucid.mapped import Mapped, layer_of
+from pellucid.regions import named_regions
+from pellucid.study.columns import as_groups, as_label, find_column
+from pellucid.study.folds import assign_folds, copy_groups, linked
+from pellucid.study.holdout import HELD_OUT_FOLD
+
+N_FOLDS = 5
+
+
+def evnet(
+    adata: AnnData,
+    *,
+    label: str | None = None,
+    donor: str | None = None,
+    layer: str | None = None,
+    mask_var: Any = "auto",
+    key_added: str | None = None,
+    random_state: int | None = 0,
+    **parameters: Any,
+) -> None:
+    """Fit a map to values that are already normalised, and divide it into regions.
+
+    Writes `obsm["X_evnet"]`, `obs["evnet_region"]`, `var["evnet_importance"]` and `uns["evnet"]`.
+
+    Parameters
+    ----------
+    label
+        A column of `obs` for a supervised map, whose key is "evnet_supervised". A fifth of the
+        rows, marked in `obs["<key>_held_out"]`, are placed without being seen.
+    donor
+        A column of `obs` whose rows are held out together.
+    layer
+        The layer to map, in place of `X`.
+    mask_var
+        The features to use: a mask, or a column of `var`. "auto" takes those that a run or scanpy
+        marked, if any, and None takes all.
+    parameters
+        Those of `pellucid.EVNet`.
+    """
+    key = key_added or ("evnet" if label is None else "evnet_supervised")
+    used = _mask(adata, mask_var)
+    x = layer_of(adata, layer)[:, used]
+    model = EVNet(random_state=random_state, **parameters)
+    if label is None:
+        coordinates = model.fit_transform(x)
+        adata.obs.drop(columns=f"{key}_held_out", errors="ignore", inplace=True)
+    else:
+        y = as_label(adata.obs[find_column(label, adata.obs, "label")])
+        held_out = _held_out(adata, x, y, donor, random_state or 0)
+        coordinates = model.fit(x[~held_out], y[~held_out]).transform(x)
+        adata.obs[f"{key}_held_out"] = held_out
+    model.feature_names_in_ = np.asarray(adata.var_names[used], dtype=object)
+    with TemporaryDirectory() as folder:
+        model.save(path := Path(folder) / "model")
+        adata.uns[key] = model_files(model=path) | ({"layer": layer} if layer else {})
+    importance = np.zeros(adata.n_vars)
+    importance[used] = model.feature_importances_
+    adata.obsm[f"X_{key}"], adata.var[f"{key}_importance"] = coordinates, importance
+    regions(adata, key=key)
+
+
+def attach(adata: AnnData, folder: str | PathLike[str]) -> None:
+    """Add the map in a run's output folder to its result, if that was written without it."""
+    files = {"model": "evnet", "preparation": "preparation"}
+    adata.uns["evnet"] = model_files(
+        **{name: Path(folder) / "model" / f"{stem}.safetensors" for name, stem in files.items()}
+    )
+
+
+def regions(adata: AnnData, k: int | None = None, *, key: str = "evnet") -> None:
+    """Divide a map into `k` regions, in `obs["<key>_region"]`. None chooses by silhouette."""
+    adata.obs[f"{key}_region"] = named_regions(np.asarray(adata.obsm[f"X_{key}"]), k)
+
+
+def explain_global(adata: AnnData, groupby: Any = None, *, key: str = "evnet") -> pd.DataFrame:
+    """Return the map's features by importance, with where each is highest and moves rows to."""
+    return Mapped(adata, key).explainer(groupby).overall().table
+
+
+def explain_local(
+    adata: AnnData, groupby: Any = None, *, n_top: int = 50, key: str = "evnet"
+) -> pd.DataFrame:
+    """Return each group's top features, with their direction.
+
+    For a column, also writes every feature's share to `varm["<key>_local_<column>"]`, or for the
+    regions to `varm["<key>_local"]`.
+    """
+    explainer = Mapped(adata, key).explainer(groupby)
+    if groupby is None or isinstance(groupby, str):
+        shares = explainer.shares.reindex(adata.var_names, fill_value=0)
+        adata.varm[local_key(explainer.column, key)] = shares
+    return explainer.local(n_top).table
+
+
+def explain_transition(
+    adata: AnnData, source: Any, target: Any, groupby: str | None = None, *, key: str = "evnet"
+) -> pd.DataFrame:
+    """Return the features that change from one group to another, and the path that they trace.
+
+    `source` and `target` are groups of `groupby`, or two sets of rows.
+    """
+    return Mapped(adata, key).transition(source, target, groupby).table
+
+
+def attribute(
+    adata: AnnData, rows: Hashable | Sequence[str], *, n_top: int = 50, key: str = "evnet"
+) -> pd.DataFrame:
+    """Return the parts of each named row's displacement from the mean row, which add up to it."""
+    return pd.concat(
+        [each.table for each in Mapped(adata, key).rows(rows, n_top)], ignore_index=True
+    )
+
+
+def deletion_test(adata: AnnData, groupby: Any = None, *, key: str = "evnet") -> pd.DataFrame:
+    """Return what `EVNet.deletion_test` does."""
+    return Mapped(adata, key).explainer(groupby).deletion()
+
+
+def held_out_test(
+    adata: AnnData, groupby: Any = None, *, donor: str | None = None, key: str = "evnet"
+) -> pd.DataFrame:
+    """Fit the map again without a fifth of the rows, and return what `EVNet.held_out_test` does.
+
+    The values are taken as they are. A run's own test also prepares them again.
+    """
+    mapped = Mapped(adata, key)
+    x, groups = mapped.features, mapped.groups(groupby)
+    held_out = _held_out(adata, x, groups, donor, 0)
+    model = EVNet(**mapped.model.get_params()).fit(x[~held_out])
+    return model.held_out_test(x[~held_out], groups[~held_out], x[held_out], groups[held_out])
+
+
+def _mask(adata: AnnData, mask_var: Any) -> np.ndarray:
+    if not adata.var_names.is_unique:
+        raise InputError("feature names repeat; call adata.var_names_make_unique() first")
+    if isinstance(mask_var, str) and mask_var == "auto":
+        mask_var = next((n for n in ("highly_variable", "pellucid_used") if n in adata.var), None)
+    if isinstance(mask_var, str):
+        known = mask_var in adata.var
+        mask_var = adata.var[mask_var if known else find_column(mask_var, adata.var, "mask_var")]
+    mask = np.ones(adata.n_vars, dtype=bool) if mask_var is None else np.asarray(mask_var)
+    if mask.dtype != bool or mask.shape != (adata.n_vars,) or not mask.any():
+        raise InputError(f"mask_var must mark some of the {adata.n_vars:,} features as True")
+    return mask
+
+
+def _held_out(adata: AnnData, x: Any, label: pd.Series, donor: str | None, seed: int) -> np.ndarray:
+    units = copy_groups(x)
+    if donor is not None:
+        codes = as_groups(adata.obs[find_column(donor, adata.obs, "donor")]).cat.codes
+        units = linked(codes.to_numpy(dtype=np.int64), np.where(codes < 0, units, -1))
+    if not units.any():
+        raise InputError("all rows are of one donor, so none can be held out")
+    return assign_folds(units, label, N_FOLDS, seed) == HELD_OUT_FOLD
