@@ -68,11 +68,17 @@ def nearest_neighbors(points: Tensor, k: int, generator: torch.Generator) -> tup
 def _closest(queries: Tensor, targets: Tensor, k: int) -> tuple[Tensor, Tensor]:
     """Return the `k` closest targets' squared distances, less the query's norm, and indices."""
     norms = targets.square().sum(dim=1)
-    found = [
-        torch.addmm(norms, block, targets.T, alpha=-2).topk(k, largest=False)
-        for block in queries.split(max(1, BLOCK_PAIRS // len(targets)))
-    ]
-    return torch.cat([part.values for part in found]), torch.cat([part.indices for part in found])
+    size = min(len(queries), max(1, BLOCK_PAIRS // len(targets))) or 1
+    # Written in place: small results between large, freed blocks would fragment the heap.
+    pairs = queries.new_empty(size, len(targets))
+    distances = queries.new_empty(len(queries), k)
+    indices = torch.empty_like(distances, dtype=torch.int64)
+    for block, *out in zip(
+        *(each.split(size) for each in (queries, distances, indices)), strict=True
+    ):
+        torch.addmm(norms, block, targets.T, alpha=-2, out=pairs[: len(block)])
+        torch.topk(pairs[: len(block)], k, largest=False, out=tuple(out))
+    return distances, indices
 
 
 def _cell_centres(points: Tensor, n_cells: int, generator: torch.Generator) -> Tensor:

@@ -71,4 +71,8 @@ class Network:
 
     def place(self, rows: Tensor) -> Tensor:
         """Return the output for any number of rows."""
-        return torch.cat([self.forward(block)[0] for block in rows.split(BLOCK_ROWS)])
+        # Small results kept between the layers' large, freed blocks would fragment the heap.
+        places = rows.new_empty(len(rows), self.weights[-1].shape[1])
+        for block, place in zip(rows.split(BLOCK_ROWS), places.split(BLOCK_ROWS), strict=True):
+            place.copy_(self.forward(block)[0])
+        return places

@@ -124,7 +124,13 @@ def memory_gb(data: AnnData) -> float:
 
 
 def _part(data: AnnData, *, rows: np.ndarray) -> AnnData:
-    return data if rows.all() else data[rows].copy()
+    if rows.all():
+        return data
+    # Copying a view would hold the matrix three times.
+    x, data.X = data.X, None
+    part = data[rows].copy()
+    part.X = x[rows]
+    return part
 
 
 def _check_rows(n_rows: int, dropped: pd.Series) -> None:
