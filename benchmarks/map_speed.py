@@ -34,8 +34,9 @@ rivals = [key for key in methods if key not in ("evnet", "thorough")]
 heading("data", "rows", *methods, *(f"share of {key}" for key in rivals), "placing, ms", "rival's")
 for name in sets:
     x = load(name)[0]
+    new = x[::5].copy()
     rounds = [
-        [seconds(method, x, x[::5], seed) for method in methods.values()]
+        [seconds(method, x, new, seed) for method in methods.values()]
         for seed in range(5 if x.shape[0] < 20_000 else 3)
     ]
     fit, place = (dict(zip(methods, times, strict=True)) for times in np.median(rounds, axis=0).T)

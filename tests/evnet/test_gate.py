@@ -31,6 +31,13 @@ def test_a_closed_feature_has_no_effect_at_all(model):
     assert not model.explain_local(changed, GROUPS)[9:].any(axis=None)
 
 
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+@pytest.mark.parametrize("column", [0, 50])
+def test_a_missing_value_is_refused_whether_its_feature_is_open_or_not(model, form, column):
+    with pytest.raises(ValueError, match="NaN"):
+        model.transform(form(np.where(np.arange(120) == column, np.nan, X)))
+
+
 def test_the_gate_is_saved(model, tmp_path):
     model.save(tmp_path / "map")
     loaded = EVNet.load(tmp_path / "map", device="cpu")

@@ -133,7 +133,12 @@ class EVNet(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
     def transform(self, X: Any) -> NDArray:
         """Return the rows' coordinates. A row's place does not depend on the other rows."""
         check_is_fitted(self)
-        return self.mapping_.place(self._matrix(X, reset=False))
+        # Looking through the input would outlast placing it, and NaN or infinity shows in a place.
+        places = self.mapping_.place(self._matrix(X, reset=False, ensure_all_finite=False))
+        if not np.isfinite(places).all():
+            self._matrix(X, reset=False)
+            raise InputError("X has values too large to place; scale it as the training rows were")
+        return places
 
     def get_support(self, indices: bool = False) -> NDArray:
         """Return which features the gate left open, as a mask or as indices. Without one, all."""
@@ -209,14 +214,13 @@ class EVNet(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         if not (varying_columns(x[:MIN_ROWS]).any() or varying_columns(x).any()):
             raise InputError("all rows are the same, so there is nothing to map")
 
-    def _matrix(self, X: Any, **checks: Any) -> Matrix:
+    def _matrix(self, X: Any, *, reset: bool, **checks: Any) -> Matrix:
+        checks |= {"accept_sparse": "csr", "dtype": np.float32}
         names = getattr(self, "feature_names_in_", None)
-        if checks["reset"] or names is None or hasattr(X, "columns"):
-            return as_matrix(
-                validate_data(self, X, accept_sparse="csr", dtype=np.float32, **checks)
-            )
+        if reset or names is None or hasattr(X, "columns"):
+            return as_matrix(validate_data(self, X, reset=reset, **checks))
         # A sparse matrix cannot carry names, so scikit-learn's warning about them would be noise.
-        x = as_matrix(check_array(X, accept_sparse="csr", dtype=np.float32))
+        x = as_matrix(check_array(X, **checks))
         if x.shape[1] != len(names):
             raise InputError(f"X has {x.shape[1]:,} features, but the map has {len(names):,}")
         return x

@@ -48,7 +48,7 @@ class Explaining:
     mapping_: Mapping
     seed_: int
 
-    def _matrix(self, X: Any, **checks: Any) -> Matrix:
+    def _matrix(self, X: Any, *, reset: bool, **checks: Any) -> Matrix:
         raise NotImplementedError
 
     def explain_local(self, X: Any, groups: Any, *, signed: bool = False) -> pd.DataFrame:

@@ -6,16 +6,43 @@ from typing import Self
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy import sparse
 from torch import Tensor
+from torch.nn.functional import embedding_bag
 
 from pellucid.evnet.network import Network
 from pellucid.matrix import Matrix
 from pellucid.pca import PrincipalAxes
 
+# Columns whose mean is this many times the spread lose precision unless they are centred first.
+FAR_FROM_ZERO = 30
+
 
 def network_input(pca: PrincipalAxes, x: Matrix, device: torch.device) -> Tensor:
-    """Return the rows' principal components, with a mean variance of 1."""
-    return torch.as_tensor(pca.transform(x) / _spread(pca), dtype=torch.float32, device=device)
+    """Return the rows' principal components, with a mean variance of 1.
+
+    torch does the product, since numpy's idle threads would spin and slow the network after it.
+    """
+    loadings = _shared(pca.loadings)
+    offset = _shared(pca.mean) @ loadings
+    if isinstance(x, sparse.csr_matrix):
+        # A weighted bag of embeddings is a sparse row times a matrix, and far faster than scipy's.
+        columns, starts, values = (_shared(each) for each in (x.indices, x.indptr, x.data))
+        points = embedding_bag(
+            *(columns, loadings, starts),
+            mode="sum",
+            per_sample_weights=values.float(),
+            include_last_offset=True,
+        ).sub_(offset)
+    elif np.abs(pca.mean).max() < FAR_FROM_ZERO * _spread(pca) and x.flags.carray:
+        points = torch.addmm(offset, torch.from_numpy(x).float(), loadings, beta=-1)
+    else:
+        points = torch.from_numpy(pca.transform(x)).float()
+    return points.div_(_spread(pca)).to(device)
+
+
+def _shared(array: NDArray) -> Tensor:
+    return torch.from_numpy(np.require(array, requirements="CW"))
 
 
 def _spread(pca: PrincipalAxes) -> float:

@@ -10,7 +10,7 @@ from torch.nn.functional import leaky_relu_
 
 SLOPE = 0.1
 FIRST_BIAS_SPREAD = 0.5
-BLOCK_ROWS = 2048
+BLOCK_ROWS = 1024
 
 
 @dataclass(frozen=True)

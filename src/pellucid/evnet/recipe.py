@@ -10,7 +10,7 @@ from torch import Tensor
 
 # The numbers of rows at which the settings are given. Between them they are interpolated.
 SIZES = (3_000, 8_000, 15_000, 60_000)
-STEPS = {"default": (330, 540, 560, 1150), "thorough": (800, 1500, 2200, 5000)}
+STEPS = {"default": (330, 540, 560, 1000), "thorough": (800, 1500, 2200, 5000)}
 BATCHES = {"default": (256, 256, 256, 384), "thorough": (256, 384, 512, 512)}
 FINAL_NUS = {"default": (0.01, 0.01, 0.01, 0.004), "thorough": (0.01, 0.005, 0.004, 0.002)}
 RATES = {"default": (0.03, 0.03, 0.03, 0.012), "thorough": (0.02, 0.02, 0.015, 0.01)}
