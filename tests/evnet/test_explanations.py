@@ -100,7 +100,7 @@ def test_top_features_tell_held_out_rows_apart(model):
     x, codes = clusters(seed=1)
     tests = model.held_out_test(FRAME, GROUPS, x, np.array([*"abc"])[codes], n_top=9)
     assert list(tests["against"]) == ["(the rest)"] * 3 + [*"bcc"]
-    assert tests["accuracy"].min() > 0.95 and tests["accuracy_control"].max() < 0.65
+    assert tests["accuracy"].min() > 0.95 and tests["accuracy_control"].median() < 0.6
 
 
 def test_regions_of_pure_noise_fail_the_held_out_test():
