@@ -10,6 +10,7 @@ include: "rules/common.smk"
 include: "rules/data.smk"
 include: "rules/evnet.smk"
 include: "rules/explain.smk"
+include: "rules/rfphate.smk"
 include: "rules/figures.smk"
 include: "rules/results.smk"
 

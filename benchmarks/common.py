@@ -7,6 +7,8 @@ import time
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial.distance import pdist
+from scipy.stats import spearmanr
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 import pellucid
@@ -59,6 +61,12 @@ def recall(x, embedding, n_rows=2000):
         for space in (points, embedding)
     )
     return np.mean([len(set(a) & set(b)) for a, b in zip(before, after, strict=True)]) / NEIGHBORS
+
+
+def mantel(first, second, n_rows=1500):
+    """Return the rank correlation of the distances among the same rows on two maps."""
+    rows = np.random.default_rng(0).permutation(len(first))[:n_rows]
+    return spearmanr(pdist(first[rows]), pdist(second[rows])).statistic
 
 
 def heading(*names):

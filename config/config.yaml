@@ -14,7 +14,7 @@ exclude: {}
 # Columns that must not be features, and columns that must.
 drop: []
 keep: []
-# Stages to leave out: supervised, evidence.
+# Stages to leave out: supervised, rfphate, evidence.
 skip: []
 seed: 0
 # auto, cpu, cuda or cuda:N.
@@ -67,6 +67,20 @@ evnet:
   steps: auto
   # The final width of the map's kernel. auto sets it as it does the steps.
   nu: auto
+
+rfphate:
+  n_components: 2
+  # How new rows are placed: auto, linear, prn, prn-pro, grae, prox-in or prox-reg.
+  extension: auto
+  # Trees, landmarks and diffusion steps. auto sets each from the data.
+  n_estimators: auto
+  n_landmarks: auto
+  t: auto
+  # How firmly an autoencoder is held to the map, and the share of each class that prn-pro reads.
+  lam: 10
+  prototypes: 0.2
+  # How many labelled rows to train on. The others are placed. null trains on all.
+  max_rows: 20000
 
 regions:
   # auto chooses from 2 to 16 by silhouette.

@@ -20,7 +20,7 @@ rule evnet:
         mem_mb=memory(2000, 2),
         runtime=120,
     params:
-        settings=settings("evnet", **evnet_settings(config)),
+        settings=settings("evnet", **map_settings(config, "evnet")),
         step=step("evnet"),
     shell:
         "{params.step:q} {params.settings:q} {log:q}"
@@ -77,7 +77,7 @@ rule supervised:
         mem_mb=memory(2000, 4),
         runtime=120,
     params:
-        settings=settings("supervised", title=config["label"], evnet=evnet_settings(config)),
+        settings=settings("supervised", title=config["label"], evnet=map_settings(config, "evnet")),
         step=step("supervised"),
     shell:
         "{params.step:q} {params.settings:q} {log:q}"

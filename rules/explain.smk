@@ -55,7 +55,7 @@ rule evidence:
         mem_mb=memory(2000, 1),
         runtime=60,
     params:
-        settings=settings("evidence", evnet=evnet_settings(config)),
+        settings=settings("evidence", evnet=map_settings(config, "evnet")),
         step=step("evidence"),
     shell:
         "{params.step:q} {params.settings:q} {log:q}"

@@ -11,6 +11,10 @@ if runs(config, "supervised"):
     PARTS.append(rules.supervised)
     FACTS.append(rules.supervised)
     MODELS += rules.supervised.output.models
+if runs(config, "rfphate"):
+    PARTS.append(rules.rfphate)
+    FACTS.append(rules.rfphate)
+    MODELS.append(rules.rfphate.output.model)
 
 
 rule summary:

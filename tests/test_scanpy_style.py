@@ -93,6 +93,15 @@ def test_figures_name_the_features(data, tmp_path):
     )
 
 
+def test_rfphate_is_stored_drawn_and_returned(data, tmp_path):
+    model = tl.rfphate(data, "Type", donor="donor", n_estimators=30)
+    np.testing.assert_array_equal(model.transform(data.X[:5, :100]), data.obsm["X_rfphate"][:5])
+    data = ad.read_h5ad(saved(data, tmp_path))
+    assert data.uns["rfphate"] == {"label": "type", "metric": "balanced_accuracy", "score": 1}
+    assert "type 0 (80)" in texts(pl.rfphate(data, show=False))
+    assert set.union(*RAISED) <= texts(pl.rfphate_importance(data, show=False))
+
+
 def test_a_supervised_map_is_drawn_with_held_out_rows_only(data, monkeypatch):
     matplotlib.use("agg")
     monkeypatch.setattr(pyplot, "show", lambda: None)

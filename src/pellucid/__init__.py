@@ -10,14 +10,16 @@ if TYPE_CHECKING:
     from pellucid.evnet.estimator import EVNet
     from pellucid.preparation.fitted import Preparation
     from pellucid.readers.dispatch import read
+    from pellucid.rfphate.estimator import RFPHATE
 
 __version__ = "0.2.0"
-__all__ = ["EVNet", "InputError", "Preparation", "pl", "read", "tl"]
+__all__ = ["RFPHATE", "EVNet", "InputError", "Preparation", "pl", "read", "tl"]
 
 # Loaded on first use: torch and anndata take seconds to import, and most callers need one at most.
 _MODULES = {
     "EVNet": "pellucid.evnet.estimator",
     "Preparation": "pellucid.preparation.fitted",
+    "RFPHATE": "pellucid.rfphate.estimator",
     "read": "pellucid.readers.dispatch",
 }
 

@@ -1,9 +1,13 @@
-"""Choose where torch computes, in what precision, and how a step is launched."""
+"""Where torch computes, in what precision, and how data and steps reach the device."""
 
 from collections.abc import Callable
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
+from scipy import sparse
 from torch import Tensor
+from torch.nn.functional import embedding_bag
 
 from pellucid.errors import InputError
 
@@ -61,6 +65,29 @@ def recorded(step: Callable[..., object], device: torch.device) -> Callable[...,
             graph.replay()
 
     return call
+
+
+def as_tensor(array: NDArray) -> Tensor:
+    """Return an array as a tensor on the CPU, sharing its memory where torch can."""
+    return torch.from_numpy(np.require(array, requirements="CW"))
+
+
+class SparseRows:
+    """A CSR matrix on a device, to multiply dense ones by."""
+
+    def __init__(self, x: sparse.csr_matrix, device: torch.device) -> None:
+        self.columns, self.starts, self.values = (
+            as_tensor(each).to(device) for each in (x.indices, x.indptr, x.data)
+        )
+
+    def __matmul__(self, dense: Tensor) -> Tensor:
+        # A weighted bag of embeddings is a sparse row times a matrix, and far faster than scipy's.
+        return embedding_bag(
+            *(self.columns, dense.contiguous(), self.starts),
+            mode="sum",
+            per_sample_weights=self.values.to(dense.dtype),
+            include_last_offset=True,
+        )
 
 
 def describe(device: torch.device) -> str:

@@ -14,11 +14,10 @@ from pellucid.evnet.evidence import deletion_tests
 from pellucid.evnet.explain import leading
 from pellucid.evnet.explaining import OTHER_FEATURES, axis_names, path_table
 from pellucid.groups import REGIONS
-from pellucid.matrix import Matrix, group_means, inside_and_outside, sample_rows, to_dense
+from pellucid.heatmap import DRAWN_OVERALL, heatmap, largest_groups, standardised
+from pellucid.matrix import Matrix, inside_and_outside, sample_rows, to_dense
 
-DRAWN_OVERALL = 25
 DRAWN_BY_GROUPS = 40
-DRAWN_GROUPS = 60
 DRAWN_STEPS = 10
 DRAWN_ROWS_A_SIDE = 40
 BACKGROUND_ROWS = 4000
@@ -69,14 +68,14 @@ class Explainer:
             "bars": importance[top] * (1 if is_gated else 100),
             "bar_label": "Gate weight, over the largest" if is_gated else "Share of the map (%)",
             "arrows": directions[top],
-            **self._heatmap(top, self._largest_groups()),
+            **self._heatmap(top),
         }
         return Explanation(table, picture)
 
     def local(self, n_top: int) -> Explanation:
         """Rank each group's top features."""
         inside, outside = self._means
-        tables, drawn = [], self._largest_groups()
+        tables, drawn = [], largest_groups(self.rows.codes)
         owners: dict[int, tuple[int, float]] = {}
         for at, group in enumerate(self.groups):
             shares = self.shares.iloc[:, at].to_numpy()
@@ -98,7 +97,7 @@ class Explainer:
             "bars": [100 * owners[feature][1] for feature in features],
             "bar_label": "Share in the group (%)",
             "marked": [drawn.index(owners[feature][0]) for feature in features],
-            **self._heatmap(np.array(features, dtype=np.intp), drawn),
+            **self._heatmap(np.array(features, dtype=np.intp)),
         }
         return Explanation(pd.concat(tables, ignore_index=True), picture)
 
@@ -158,10 +157,6 @@ class Explainer:
     def _rng(self) -> np.random.Generator:
         return np.random.default_rng(self.rows.seed)
 
-    def _largest_groups(self) -> list[int]:
-        sizes = np.bincount(self.rows.codes + 1)[1:]
-        return sorted(np.argsort(-sizes, kind="stable")[:DRAWN_GROUPS].tolist())
-
     def _ranking(
         self, features: NDArray, importance: NDArray, change: NDArray | None = None
     ) -> pd.DataFrame:
@@ -174,23 +169,12 @@ class Explainer:
         direction = {} if change is None else {"direction": np.where(change >= 0, "up", "down")}
         return pd.DataFrame(table | direction)
 
-    def _standardised(self, features: NDArray) -> NDArray:
-        columns = to_dense(self.values[:, features]).astype(np.float64)
-        spread = columns.std(axis=0)
-        return (columns - columns.mean(axis=0)) / np.where(spread > 0, spread, 1)
-
-    def _heatmap(self, features: NDArray, groups: list[int]) -> dict[str, Any]:
-        means = group_means(self._standardised(features), self.rows.codes, len(self.groups))
-        return {
-            "names": self.names[features],
-            "scores": means[groups].T,
-            "columns": [str(self.groups[group]) for group in groups],
-            "column_label": "Region" if self.column == REGIONS else self.column,
-        }
+    def _heatmap(self, features: NDArray) -> dict[str, Any]:
+        return heatmap(self.values, self.names, features, self.rows.codes, self.groups, self.column)
 
     def _route(self, features: NDArray, places: NDArray, sides: list[NDArray]) -> dict[str, Any]:
         features, rng, positions = features[:DRAWN_STEPS], self._rng(), self.rows.positions[:, :2]
-        scores = self._standardised(features)
+        scores = standardised(self.values, features)
         return {
             "names": self.names[features],
             "path": np.vstack([places[: len(features) + 1], places[-1]])[:, :2],

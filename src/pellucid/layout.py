@@ -12,7 +12,7 @@ RUN = "main"
 FIGURE_FORMATS = ("png", "pdf")
 ROLES = ("label", "donor", "batch")
 INDEPENDENT = "none"
-NEED_LABEL = ("supervised",)
+NEED_LABEL = ("supervised", "rfphate")
 EXPLANATION_TABLES = tuple(
     f"tables/{name}.tsv"
     for name in (
@@ -47,6 +47,11 @@ def figure_files(*names: str) -> list[str]:
 def map_figures(config: Mapping[str, Any]) -> list[str]:
     """Return the names of the map's figures."""
     return [f"evnet_{colour}" for colour in ("regions", *roles(config))]
+
+
+def rfphate_figures(config: Mapping[str, Any]) -> list[str]:
+    """Return the names of RF-PHATE's figures."""
+    return [f"rfphate_{name}" for name in (*roles(config), "importance")]
 
 
 def runs(config: Mapping[str, Any], stage: str) -> bool:
@@ -87,4 +92,7 @@ def result_files(config: Mapping[str, Any]) -> list[str]:
         files.append("tables/held_out_tests.tsv")
     if runs(config, "supervised"):
         files += [*SUPERVISED_MODELS, *figure_files("evnet_supervised")]
+    if runs(config, "rfphate"):
+        files += ["model/rfphate.safetensors", "tables/rfphate_importance.tsv"]
+        files += figure_files(*rfphate_figures(config))
     return files

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 from anndata import AnnData
 from matplotlib.figure import Figure
 
@@ -18,9 +19,10 @@ from pellucid.figures import style
 from pellucid.figures.maps import map_figure
 from pellucid.figures.markers import gate_figure, ranking_figure, routes_figure
 from pellucid.groups import REGIONS
-from pellucid.mapped import Mapped
+from pellucid.mapped import Mapped, layer_of
 from pellucid.names import display_names
-from pellucid.study.columns import as_label, feature_column, find_column
+from pellucid.rfphate.ranking import forest_ranking
+from pellucid.study.columns import as_comparable, as_label, feature_column, find_column
 
 Destination: TypeAlias = str | PathLike[str] | None
 MAX_DRAWN_ROWS = 12
@@ -38,19 +40,40 @@ def evnet(
 
     Of a supervised map, only the held-out rows are drawn.
     """
-    if f"X_{key}" not in adata.obsm:
-        raise InputError(f"the data has no map X_{key}; run pellucid.tl.evnet")
-    symbols = display_names(adata.var)
+    places = _places(adata, key, "evnet")
     name = color or (f"{key}_region" if f"{key}_region" in adata.obs else REGIONS)
-    if name not in adata.obs and (found := (symbols == name) | (symbols.index == name)).any():
-        colour = feature_column(adata, int(np.argmax(found))).rename(name)
-    else:
-        colour = as_label(adata.obs[find_column(name, adata.obs, "color")])
+    colour = _colour(adata, name)
     rows, title = np.ones(adata.n_obs, dtype=bool), name
     if f"{key}_held_out" in adata.obs:
         rows, title = adata.obs[f"{key}_held_out"].to_numpy(), f"{name}: held-out rows only"
-    places = np.asarray(adata.obsm[f"X_{key}"])[rows]
-    return _drawn(lambda: map_figure(places, colour[rows], title, on_map=not color), show, save)
+    return _drawn(
+        lambda: map_figure(places[rows], colour[rows], title, on_map=not color), show, save
+    )
+
+
+def rfphate(
+    adata: AnnData,
+    color: str | None = None,
+    *,
+    key: str = "rfphate",
+    show: bool = True,
+    save: Destination = None,
+) -> Figure | None:
+    """Draw an RF-PHATE map, coloured by its label, another column of `obs` or a feature."""
+    places, name = _places(adata, key, "rfphate"), color or adata.uns[key]["label"]
+    colour = _colour(adata, name)
+    return _drawn(lambda: map_figure(places, colour, name, method="RF-PHATE"), show, save)
+
+
+def rfphate_importance(
+    adata: AnnData, *, key: str = "rfphate", show: bool = True, save: Destination = None
+) -> Figure | None:
+    """Draw the forest's top features, and their means in `X` by class."""
+    _places(adata, key, "rfphate")
+    groups = as_comparable(adata.obs[find_column(adata.uns[key]["label"], adata.obs, "label")])
+    importance, names = adata.var[f"{key}_importance"], display_names(adata.var)
+    picture = forest_ranking(importance, layer_of(adata, None), names, groups)[1]
+    return _drawn(lambda: ranking_figure(**picture), show, save)
 
 
 def explain_global(
@@ -111,6 +134,19 @@ def gate(
     if (curve := Mapped(adata, key).model.gate_curve_) is None:
         raise InputError(f"the map {key!r} has no gate; fit it with n_features")
     return _drawn(lambda: gate_figure(curve), show, save)
+
+
+def _places(adata: AnnData, key: str, method: str) -> np.ndarray:
+    if f"X_{key}" not in adata.obsm:
+        raise InputError(f"the data has no map X_{key}; run pellucid.tl.{method}")
+    return np.asarray(adata.obsm[f"X_{key}"])
+
+
+def _colour(adata: AnnData, name: str) -> pd.Series:
+    symbols = display_names(adata.var)
+    if name not in adata.obs and (found := (symbols == name) | (symbols.index == name)).any():
+        return feature_column(adata, int(np.argmax(found))).rename(name)
+    return as_label(adata.obs[find_column(name, adata.obs, "color")])
 
 
 def _drawn(draw: Callable[[], Figure], show: bool, save: Destination) -> Figure | None:

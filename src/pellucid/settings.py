@@ -91,11 +91,14 @@ def design_settings(config: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def evnet_settings(config: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the arguments of `EVNet`."""
-    own = {name: None if value == "auto" else value for name, value in config["evnet"].items()}
+def map_settings(config: Mapping[str, Any], section: str) -> dict[str, Any]:
+    """Return the arguments of the estimator that a section of the settings is named for."""
+    own = {
+        name: None if value == "auto" and name != "extension" else value
+        for name, value in config[section].items()
+    }
     shared = {"random_state": config["seed"], "device": config["device"]}
-    return own | shared | {"n_pcs": config["prepare"]["n_pcs"]}
+    return own | shared | ({"n_pcs": config["prepare"]["n_pcs"]} if section == "evnet" else {})
 
 
 def _merged(defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:

@@ -51,3 +51,9 @@ def read_model(path: str | PathLike[str], kind: str) -> tuple[dict[str, Any], di
     if header["format_version"] < 2 and kind == "evnet":
         header["fields"]["fitted"]["n_labelled_"] = 0
     return header["fields"], arrays
+
+
+def under(part: str, arrays: Mapping[str, NDArray]) -> dict[str, NDArray]:
+    """Return the arrays that are named `<part>.<name>`, by their names."""
+    prefix = f"{part}."
+    return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}

@@ -16,13 +16,15 @@ import pandas as pd
 from anndata import AnnData
 
 from pellucid.attached import model_files
+from pellucid.copies import copy_groups, donor_units
 from pellucid.errors import InputError
 from pellucid.evnet.estimator import EVNet
 from pellucid.groups import local_key
 from pellucid.mapped import Mapped, layer_of
 from pellucid.regions import named_regions
+from pellucid.rfphate.estimator import RFPHATE
 from pellucid.study.columns import as_groups, as_label, find_column
-from pellucid.study.folds import assign_folds, copy_groups, linked
+from pellucid.study.folds import assign_folds
 from pellucid.study.holdout import HELD_OUT_FOLD
 
 N_FOLDS = 5
@@ -70,14 +72,37 @@ def evnet(
         held_out = _held_out(adata, x, y, donor, random_state or 0)
         coordinates = model.fit(x[~held_out], y[~held_out]).transform(x)
         adata.obs[f"{key}_held_out"] = held_out
-    model.feature_names_in_ = np.asarray(adata.var_names[used], dtype=object)
+    _store(adata, key, model, coordinates, used)
     with TemporaryDirectory() as folder:
         model.save(path := Path(folder) / "model")
         adata.uns[key] = model_files(model=path) | ({"layer": layer} if layer else {})
-    importance = np.zeros(adata.n_vars)
-    importance[used] = model.feature_importances_
-    adata.obsm[f"X_{key}"], adata.var[f"{key}_importance"] = coordinates, importance
     regions(adata, key=key)
+
+
+def rfphate(
+    adata: AnnData,
+    label: str,
+    *,
+    donor: str | None = None,
+    layer: str | None = None,
+    mask_var: Any = "auto",
+    key_added: str = "rfphate",
+    random_state: int | None = 0,
+    **parameters: Any,
+) -> RFPHATE:
+    """Map a random forest for the column `label`, and return the estimator, to place new rows.
+
+    Writes `obsm["X_rfphate"]`, `var["rfphate_importance"]`, and the out-of-bag score to
+    `uns["rfphate"]`. With `donor`, trees draw whole donors. The other arguments are as in `evnet`,
+    and `parameters` are those of `pellucid.RFPHATE`.
+    """
+    used, label = _mask(adata, mask_var), find_column(label, adata.obs, "label")
+    donors = None if donor is None else as_groups(adata.obs[find_column(donor, adata.obs, "donor")])
+    model = RFPHATE(random_state=random_state, **parameters)
+    model.fit(layer_of(adata, layer)[:, used], as_label(adata.obs[label]), donors)
+    _store(adata, key_added, model, model.embedding_.copy(), used)
+    adata.uns[key_added] = {"label": label, "metric": model.oob_metric_, "score": model.oob_score_}
+    return model
 
 
 def attach(adata: AnnData, folder: str | PathLike[str]) -> None:
@@ -151,6 +176,13 @@ def held_out_test(
     return model.held_out_test(x[~held_out], groups[~held_out], x[held_out], groups[held_out])
 
 
+def _store(adata: AnnData, key: str, model: Any, coordinates: np.ndarray, used: np.ndarray) -> None:
+    model.feature_names_in_ = np.asarray(adata.var_names[used], dtype=object)
+    importance = np.zeros(adata.n_vars)
+    importance[used] = model.feature_importances_
+    adata.obsm[f"X_{key}"], adata.var[f"{key}_importance"] = coordinates, importance
+
+
 def _mask(adata: AnnData, mask_var: Any) -> np.ndarray:
     if not adata.var_names.is_unique:
         raise InputError("feature names repeat; call adata.var_names_make_unique() first")
@@ -169,7 +201,7 @@ def _held_out(adata: AnnData, x: Any, label: pd.Series, donor: str | None, seed:
     units = copy_groups(x)
     if donor is not None:
         codes = as_groups(adata.obs[find_column(donor, adata.obs, "donor")]).cat.codes
-        units = linked(codes.to_numpy(dtype=np.int64), np.where(codes < 0, units, -1))
+        units = donor_units(codes.to_numpy(dtype=np.int64), units, N_FOLDS)[0]
     if not units.any():
         raise InputError("all rows are of one donor, so none can be held out")
     return assign_folds(units, label, N_FOLDS, seed) == HELD_OUT_FOLD

@@ -10,7 +10,7 @@ from scipy import sparse
 from pellucid import EVNet, InputError
 from pellucid.evnet.attribution import mean_slopes, overall_effects
 from pellucid.evnet.evidence import discriminant_accuracy
-from pellucid.evnet.network import Network
+from pellucid.network import Network
 from pellucid.regions import find_regions
 
 X, CODES = clusters()

@@ -4,12 +4,16 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 from pellucid import EVNet, InputError
-from pellucid.labels import class_codes
+from pellucid.labels import read_label
 
 RNG = np.random.default_rng(0)
 CLASSES = np.arange(600) % 2
 # The classes differ along an axis that varies far less than ten others do.
 X = RNG.normal(size=(600, 11)) * [0.3, *[1.5] * 10] + np.outer(CLASSES, [1.5, *[0] * 10])
+
+
+def class_codes(y, n_rows):
+    return read_label(y, n_rows).codes
 
 
 def held_out_accuracy(y, classes=CLASSES, device="cpu"):
@@ -36,10 +40,10 @@ def test_random_labels_do_not_separate_new_rows():
     [
         [*"aaabbb", None, "c", "c"],
         [*"aaabbb", np.nan, np.nan, np.nan],
-        pd.Categorical([*"aaabbb", None, None, None], categories=[*"zba"]),
+        pd.Categorical([*"aaabbb", None, None, None], categories=[*"zab"]),
         np.array([0, 0, 0, 1, 1, 1, -1, -1, -1]),
-        np.array([[5.0], [5], [5], [2], [2], [2], [np.nan], [np.nan], [np.nan]]),
-        pd.Series([True] * 3 + [False] * 3 + [pd.NA] * 3, dtype="boolean"),
+        np.array([[2.0], [2], [2], [5], [5], [5], [np.nan], [np.nan], [np.nan]]),
+        pd.Series([False] * 3 + [True] * 3 + [pd.NA] * 3, dtype="boolean"),
         pd.Series([-1] * 3 + [1] * 3 + [pd.NA] * 3, dtype="Int64"),
     ],
 )

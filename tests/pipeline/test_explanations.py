@@ -104,6 +104,21 @@ def test_the_supervised_map_and_its_preparation_never_see_the_held_out_donors(ou
     )
 
 
+def test_rfphate_draws_donors_and_its_saved_model_gives_each_row_its_place(out):
+    result, summary = (
+        ad.read_h5ad(out / "result.h5ad"),
+        json.loads((out / "summary.json").read_text()),
+    )
+    assert (summary["rfphate"]["score"], summary["rfphate"]["drawn_by"]) == (1, "donor")
+    top = table(out, "rfphate_importance")[:15].groupby("highest_in")["feature"].agg(set)
+    assert top.to_dict() == RAISED and "never saw\n  its donor" in (out / "report.html").read_text()
+    rows = ad.AnnData(result.layers["input"], result.obs, result.var)[::3]
+    features = Preparation.load(out / "model/preparation.safetensors").transform(rows)
+    placed = pellucid.RFPHATE.load(out / "model/rfphate.safetensors").transform(features)
+    np.testing.assert_array_equal(placed, result.obsm["X_rfphate"][::3])
+    assert pellucid.pl.rfphate(result, show=False).axes[0].get_xlabel() == "RF-PHATE 1"
+
+
 def test_tl_gives_the_runs_own_explanations_from_its_result(out):
     found = pellucid.tl.explain_local(ad.read_h5ad(out / "result.h5ad"), "type")
     written = table(out, "group_explanations").query("column == 'type'")
@@ -127,7 +142,12 @@ def test_one_donor_gives_a_run_without_held_out_results(tmp_path):
     assert command(*arguments).returncode == 0
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert "no supervised map: all rows are of one donor" in " ".join(summary["warnings"])
-    assert not [*tmp_path.glob("[fmt]*/*supervised*"), *tmp_path.glob("tables/held_out*")]
+    assert "no RF-PHATE map: the labelled rows come from 1 donor" in " ".join(summary["warnings"])
+    assert not [
+        *tmp_path.glob("[fmt]*/rfphate*"),
+        *tmp_path.glob("[fmt]*/*supervised*"),
+        *tmp_path.glob("tables/held_out*"),
+    ]
     assert "supervised" not in (tmp_path / "model/manifest.json").read_text()
     result = ad.read_h5ad(tmp_path / "result.h5ad")
     assert "X_evnet_supervised" not in result.obsm

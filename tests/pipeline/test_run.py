@@ -153,7 +153,9 @@ def test_a_mixed_table_in_3d_with_a_numeric_label_and_batches_and_no_home(tmp_pa
     table = patients(30).rename(columns={"dose": "dose mg/l", "pain": "pain/itch"})
     (tmp_path / "c.yaml").write_text("evnet: {n_components: 3}")
     options = ("--label", "dose mg/l", "--batch", "site", "--config", tmp_path / "c.yaml")
-    assert "mixing" in steps_of(command("run", saved(table, tmp_path), "-o", tmp_path, *options))
+    options += ("--skip", "evidence,tsne")
+    ran = steps_of(command("run", saved(table, tmp_path), "-o", tmp_path, *options))
+    assert {"mixing", "rfphate", "supervised"} <= ran and "evidence" not in ran
     result = ad.read_h5ad(tmp_path / "result.h5ad")
     assert result.obsm["X_evnet"].shape == (30, 3)
     assert set(result.var["variable"]) == {"age", "outcome", "pain_itch"}

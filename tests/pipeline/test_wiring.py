@@ -19,6 +19,7 @@ def test_a_steps_digest_follows_the_code_that_it_uses(tmp_path, monkeypatch):
         return {step for step in steps if wiring.settings(step)(None) != before[step]}
 
     assert changed_by("evnet/loss.py") == {"evnet", "explain", "evidence", "supervised"}
+    assert changed_by("rfphate/bags.py") == {"rfphate"}
     assert changed_by("readers/fcs.py") == {"read"}
     assert changed_by("report/page.html") == {"report"}
 

@@ -104,6 +104,35 @@ properties:
         maximum: 10000000
         pattern: ^auto$
         description: auto or a whole number from 20 to 10000000
+  rfphate:
+    type: object
+    additionalProperties: false
+    properties:
+      n_components: {type: integer, minimum: 2, maximum: 3, description: 2 or 3}
+      extension:
+        enum: [auto, linear, prn, prn-pro, grae, prox-in, prox-reg]
+        description: auto or the name of an extension
+      n_estimators:
+        type: [integer, string]
+        minimum: 3
+        maximum: 10000
+        pattern: ^auto$
+        description: auto or a whole number from 3 to 10000
+      n_landmarks:
+        type: [integer, string]
+        minimum: 10
+        maximum: 10000
+        pattern: ^auto$
+        description: auto or a whole number from 10 to 10000
+      t:
+        type: [integer, string]
+        minimum: 1
+        maximum: 1000
+        pattern: ^auto$
+        description: auto or a whole number from 1 to 1000
+      lam: {type: number, minimum: 0, maximum: 1000000, description: a number from 0 to 1000000}
+      prototypes: {type: number, minimum: 0.001, maximum: 1, description: a share from 0.001 to 1}
+      max_rows: {type: [integer, "null"], minimum: 30, description: null or a whole number of at least 30}
   regions:
     type: object
     additionalProperties: false

@@ -12,6 +12,7 @@ from pellucid.study.intake import take_in
 STAGES = {
     "evidence": "Test the regions' features on held-out rows.",
     "supervised": "Train a second map with the label, and draw the rows that it has not seen.",
+    "rfphate": "Grow a forest on the label, and map its out-of-bag proximities with RF-PHATE.",
 }
 
 

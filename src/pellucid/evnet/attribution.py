@@ -7,8 +7,8 @@ from torch import Tensor
 from torch.nn.functional import leaky_relu
 
 from pellucid.evnet.mapping import Mapping
-from pellucid.evnet.network import SLOPE, Network
 from pellucid.matrix import Matrix, row_blocks, to_dense
+from pellucid.network import SLOPE, Network
 
 SEGMENTS = 8
 MAX_BLOCK_COLUMNS = 8192

@@ -1,36 +1,30 @@
 """EVNet as a scikit-learn estimator."""
 
 from dataclasses import fields, replace
-from numbers import Integral, Real
-from os import PathLike
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from pellucid.devices import choose_device
-from pellucid.errors import InputError, suggestion
+from pellucid.errors import InputError
+from pellucid.estimating import MapEstimator
 from pellucid.evnet.attribution import overall_effects
 from pellucid.evnet.explain import shares
 from pellucid.evnet.explaining import Explaining
 from pellucid.evnet.fitting import ARCHITECTURES, Plan, fit_map
 from pellucid.evnet.mapping import Mapping
 from pellucid.evnet.recipe import EFFORTS
-from pellucid.labels import class_codes
-from pellucid.matrix import Matrix, as_matrix, sample_rows, varying_columns
+from pellucid.labels import read_label
+from pellucid.matrix import sample_rows
 from pellucid.pca import PrincipalAxes
-from pellucid.store import read_model, write_model
 
-MIN_ROWS = 6
 ROWS_FOR_IMPORTANCE = 512
-NU_RANGE = (0.0001, 10.0)
-FITTED_NUMBERS = ("seed_", "n_neighbors_", "n_steps_", "n_labelled_")
 
 
-class EVNet(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class EVNet(MapEstimator, Explaining):
     """A 2-D or 3-D map that places new rows, and names the features behind it.
 
     Parameters
@@ -71,6 +65,9 @@ class EVNet(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         The values that the fit used.
     """
 
+    _kind = "evnet"
+    _plain_attributes = ("seed_", "n_neighbors_", "n_steps_", "n_labelled_")
+
     def __init__(
         self,
         n_components: int = 2,
@@ -106,11 +103,19 @@ class EVNet(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         The features are taken as they are, so put them on comparable scales first. A caller that
         already has the principal axes of `X` may pass them as `pca`.
         """
-        self._check_parameters()
+        self._check_settings(
+            {"effort": EFFORTS, "architecture": ARCHITECTURES},
+            dict.fromkeys(("n_neighbors", "n_pcs", "steps", "n_features"), 1),
+            {"nu": (0.0001, 10)},
+        )
         device = choose_device(self.device)
-        x = self._matrix(X, reset=True, ensure_min_samples=MIN_ROWS)
-        self._check_features(x)
-        codes = None if y is None else class_codes(y, x.shape[0])
+        x = self._training_matrix(X)
+        if (self.n_features or 0) > x.shape[1]:
+            raise InputError(
+                f"n_features is {self.n_features:,}, but the map has only {x.shape[1]:,} features "
+                "to choose from; ask for fewer"
+            )
+        codes = None if y is None else read_label(y, x.shape[0]).codes
         self.n_labelled_ = 0 if codes is None else int((codes >= 0).sum())
         self.seed_ = int(check_random_state(self.random_state).randint(2**31 - 1))
         self.n_neighbors_ = min(int(self.n_neighbors), x.shape[0] // 3)
@@ -146,81 +151,10 @@ class EVNet(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         is_open = (self.feature_importances_ > 0) | (self.gate_curve_ is None)
         return np.flatnonzero(is_open) if indices else is_open
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the fitted map to one file of arrays and JSON."""
-        check_is_fitted(self)
-        parameters = {
-            name: value.item() if isinstance(value, np.generic) else value
-            for name, value in self.get_params().items()
-            if name != "device" and not isinstance(value, np.random.RandomState)
-        }
-        record = {
-            "parameters": parameters,
-            "fitted": {name: getattr(self, name) for name in FITTED_NUMBERS},
-            "features": list(getattr(self, "feature_names_in_", [])),
-        }
-        results = {"embedding": self.embedding_, "importance": self.feature_importances_}
-        if self.gate_curve_ is not None:
-            results["gate_curve"] = self.gate_curve_
-        write_model(path, "evnet", record, self.mapping_.arrays() | results)
+    def _arrays(self) -> dict[str, NDArray]:
+        gate = {} if self.gate_curve_ is None else {"gate_curve": self.gate_curve_}
+        return self.mapping_.arrays() | gate
 
-    @classmethod
-    def load(cls, path: str | PathLike[str], *, device: str = "auto") -> Self:
-        """Read a map that `save` wrote, on any device."""
-        record, arrays = read_model(path, "evnet")
-        model = cls(device=device, **record["parameters"])
-        for name, value in record["fitted"].items():
-            setattr(model, name, value)
-        model.mapping_ = Mapping.from_arrays(arrays, choose_device(device))
-        model.embedding_, model.feature_importances_ = arrays["embedding"], arrays["importance"]
-        model.gate_curve_ = arrays.get("gate_curve")
-        model.n_features_in_ = len(model.feature_importances_)
-        if record["features"]:
-            model.feature_names_in_ = np.array(record["features"], dtype=object)
-        return model
-
-    @property
-    def _n_features_out(self) -> int:
-        return self.embedding_.shape[1]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.transformer_tags.preserves_dtype = ["float32"]
-        return tags
-
-    def _check_parameters(self) -> None:
-        if self.n_components not in (2, 3):
-            raise InputError(f"n_components is {self.n_components!r}; use 2 or 3")
-        for name, choices in {"effort": EFFORTS, "architecture": ARCHITECTURES}.items():
-            if (value := getattr(self, name)) not in choices:
-                raise InputError(f"{name} is {value!r}; {suggestion(value, choices)}")
-        optional = [name for name in ("steps", "n_features") if getattr(self, name) is not None]
-        for name in ("n_neighbors", "n_pcs", *optional):
-            value = getattr(self, name)
-            if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < 1:
-                raise InputError(f"{name} is {value!r}; use a whole number of at least 1")
-        low, high = NU_RANGE
-        if self.nu is not None and not (isinstance(self.nu, Real) and low <= self.nu <= high):
-            raise InputError(f"nu is {self.nu!r}; use a number from {low:g} to {high:g}")
-
-    def _check_features(self, x: Matrix) -> None:
-        if (self.n_features or 0) > x.shape[1]:
-            raise InputError(
-                f"n_features is {self.n_features:,}, but the map has only {x.shape[1]:,} features "
-                "to choose from; ask for fewer"
-            )
-        # The first rows nearly always differ, which spares a pass over a large matrix.
-        if not (varying_columns(x[:MIN_ROWS]).any() or varying_columns(x).any()):
-            raise InputError("all rows are the same, so there is nothing to map")
-
-    def _matrix(self, X: Any, *, reset: bool, **checks: Any) -> Matrix:
-        checks |= {"accept_sparse": "csr", "dtype": np.float32}
-        names = getattr(self, "feature_names_in_", None)
-        if reset or names is None or hasattr(X, "columns"):
-            return as_matrix(validate_data(self, X, reset=reset, **checks))
-        # A sparse matrix cannot carry names, so scikit-learn's warning about them would be noise.
-        x = as_matrix(check_array(X, **checks))
-        if x.shape[1] != len(names):
-            raise InputError(f"X has {x.shape[1]:,} features, but the map has {len(names):,}")
-        return x
+    def _restore(self, arrays: dict[str, NDArray]) -> None:
+        self.mapping_ = Mapping.from_arrays(arrays, choose_device(self.device))
+        self.gate_curve_ = arrays.get("gate_curve")

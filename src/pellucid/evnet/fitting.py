@@ -12,10 +12,10 @@ from pellucid.evnet.gate import Gate
 from pellucid.evnet.gating import gated_axes, train_gate
 from pellucid.evnet.mapping import Mapping, network_input
 from pellucid.evnet.neighbors import training_neighbors
-from pellucid.evnet.optimizers import check_finite
 from pellucid.evnet.recipe import Recipe
 from pellucid.evnet.training import train
 from pellucid.matrix import Matrix
+from pellucid.optimizers import check_finite
 from pellucid.pca import PrincipalAxes
 
 ARCHITECTURES = ("fast", "paper")

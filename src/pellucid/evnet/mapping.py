@@ -8,10 +8,10 @@ import torch
 from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor
-from torch.nn.functional import embedding_bag
 
-from pellucid.evnet.network import Network
+from pellucid.devices import SparseRows, as_tensor
 from pellucid.matrix import Matrix
+from pellucid.network import Network
 from pellucid.pca import PrincipalAxes
 
 # Columns whose mean is this many times the spread lose precision unless they are centred first.
@@ -23,26 +23,15 @@ def network_input(pca: PrincipalAxes, x: Matrix, device: torch.device) -> Tensor
 
     torch does the product, since numpy's idle threads would spin and slow the network after it.
     """
-    loadings = _shared(pca.loadings)
-    offset = _shared(pca.mean) @ loadings
+    loadings = as_tensor(pca.loadings)
+    offset = as_tensor(pca.mean) @ loadings
     if isinstance(x, sparse.csr_matrix):
-        # A weighted bag of embeddings is a sparse row times a matrix, and far faster than scipy's.
-        columns, starts, values = (_shared(each) for each in (x.indices, x.indptr, x.data))
-        points = embedding_bag(
-            *(columns, loadings, starts),
-            mode="sum",
-            per_sample_weights=values.float(),
-            include_last_offset=True,
-        ).sub_(offset)
+        points = (SparseRows(x, loadings.device) @ loadings).sub_(offset)
     elif np.abs(pca.mean).max() < FAR_FROM_ZERO * _spread(pca) and x.flags.carray:
         points = torch.addmm(offset, torch.from_numpy(x).float(), loadings, beta=-1)
     else:
         points = torch.from_numpy(pca.transform(x)).float()
     return points.div_(_spread(pca)).to(device)
-
-
-def _shared(array: NDArray) -> Tensor:
-    return torch.from_numpy(np.require(array, requirements="CW"))
 
 
 def _spread(pca: PrincipalAxes) -> float:
@@ -86,16 +75,10 @@ class Mapping:
     def arrays(self) -> dict[str, NDArray]:
         """Return everything that `from_arrays` needs."""
         arrays = {f"pca.{name}": array for name, array in asdict(self.pca).items()}
-        for layer, weight in enumerate(self.network.weights):
-            arrays[f"weight.{layer}"] = weight.cpu().numpy()
-            arrays[f"bias.{layer}"] = self.network.biases[layer].cpu().numpy()
-        return arrays
+        return arrays | self.network.arrays()
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, NDArray], device: torch.device) -> Self:
         """Rebuild a mapping on a device."""
-        layers = range(sum(name.startswith("weight.") for name in arrays))
-        weights = [torch.tensor(arrays[f"weight.{layer}"]) for layer in layers]
-        biases = [torch.tensor(arrays[f"bias.{layer}"]) for layer in layers]
         pca = PrincipalAxes(*(arrays[f"pca.{field.name}"] for field in fields(PrincipalAxes)))
-        return cls(pca, Network(weights, biases).to(device))
+        return cls(pca, Network.from_arrays(arrays, device))

@@ -11,10 +11,10 @@ from torch import Tensor, nn
 from pellucid.evnet.batches import interpolated_batches
 from pellucid.evnet.gate import Gate
 from pellucid.evnet.mapping import Mapping
-from pellucid.evnet.network import SLOPE, Network
-from pellucid.evnet.optimizers import check_finite
 from pellucid.evnet.training import reported
 from pellucid.matrix import Matrix, column_means, to_dense
+from pellucid.network import SLOPE, Network
+from pellucid.optimizers import check_finite
 from pellucid.pca import PrincipalAxes
 
 PROJECTION_WIDTHS = (200, 200, 200, 80)

@@ -10,9 +10,9 @@ from torch import Tensor
 from pellucid.devices import recorded, training_precision
 from pellucid.evnet.batches import interpolated_batches, rows_of
 from pellucid.evnet.loss import loss_gradient, standardise
-from pellucid.evnet.network import Network
-from pellucid.evnet.optimizers import Adam, WhitenedDescent, check_finite
 from pellucid.evnet.recipe import Recipe, Settings
+from pellucid.network import Network
+from pellucid.optimizers import Adam, WhitenedDescent, check_finite
 
 WHITEN_EVERY, MOST_WHITENINGS = 40, 50
 # The covariances move fastest at the start, so they are measured more often there.

@@ -20,14 +20,21 @@ KEY_INCHES = 1.7
 
 
 def map_figure(
-    coordinates: NDArray, colour: pd.Series, title: str, *, on_map: bool = False
+    coordinates: NDArray,
+    colour: pd.Series,
+    title: str,
+    *,
+    on_map: bool = False,
+    method: str = "EVNet",
 ) -> Figure:
     """Draw a map coloured by classes or by a number. A 3-D map is shown from three sides.
 
     `on_map` writes each class's name at its centre, in place of a key.
     """
     views = list(combinations(range(coordinates.shape[1]), 2))
-    panels = [(coordinates[:, view], [f"EVNet {axis + 1}" for axis in view], "") for view in views]
+    panels = [
+        (coordinates[:, view], [f"{method} {axis + 1}" for axis in view], "") for view in views
+    ]
     panels[0] = (*panels[0][:2], title)
     return panel_figure(panels, colour, on_map=on_map)
 

@@ -42,7 +42,7 @@ def ranking_figure(
     height = 1 + INCHES_PER_ROW * max(len(names), 8) + 0.055 * longest * (longest > 2)
     figure = Figure((3.6 + heatmap_inches, height), layout="constrained")
     left, right = figure.subplots(1, 2, width_ratios=(1.5, heatmap_inches))
-    _bars(left, names, bars, bar_label, signed=arrows is None)
+    _bars(left, names, bars, bar_label, signed=marked is not None)
     left.set_title(title)
     values = np.reshape(scores, (len(names), len(columns)))
     mesh = _heatmap(

@@ -15,7 +15,7 @@ from pellucid.preparation import recipes
 from pellucid.preparation.batches import BatchMeans
 from pellucid.preparation.kinds import KINDS, check_values, detect_kind
 from pellucid.preparation.stages import STAGES, apply
-from pellucid.store import read_model, write_model
+from pellucid.store import read_model, under, write_model
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -144,13 +144,10 @@ class Preparation:
     def load(cls, path: str | PathLike[str]) -> Self:
         """Read a preparation that `save` wrote."""
         fields, arrays = read_model(path, "preparation")
-
-        def under(prefix: str) -> dict[str, NDArray]:
-            return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
-
         lists = {
             group: [
-                STAGES[name](**under(f"{group}.{at}.")) for at, name in enumerate(fields.pop(group))
+                STAGES[name](**under(f"{group}.{at}", arrays))
+                for at, name in enumerate(fields.pop(group))
             ]
             for group in STAGE_LISTS
         }
@@ -158,7 +155,7 @@ class Preparation:
         loaded = cls()
         vars(loaded).update(fields)
         loaded._recipe = recipes.Recipe(arrays["used"], **lists)
-        loaded._batches = BatchMeans(**batches | under("batches.")) if batches else None
+        loaded._batches = BatchMeans(**batches | under("batches", arrays)) if batches else None
         return loaded
 
     def _for_maps(self, normalised: Matrix, obs: pd.DataFrame, correct_new_batches: bool) -> Matrix:

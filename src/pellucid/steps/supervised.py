@@ -9,7 +9,7 @@ from pellucid.errors import InputError
 from pellucid.evnet.estimator import EVNet
 from pellucid.figures.maps import map_figure
 from pellucid.figures.style import house_style, save
-from pellucid.labels import class_codes
+from pellucid.labels import read_label
 from pellucid.preparation.fitted import Preparation
 from pellucid.steps.facts import leave_empty, write_facts
 from pellucid.steps.files import read_slot, read_values, write_part
@@ -35,7 +35,7 @@ def run(
     try:
         split = hold_out(read_values(data), folds, known, Preparation.load(preparation))
         training = ~split.held_out
-        if class_codes(label[training], training.sum()).max() < 1:
+        if len(read_label(label[training], training.sum()).classes) < 2:
             raise InputError("the training rows have fewer than two classes of three rows")
         model = EVNet(**evnet).fit(split.features[training], label[training])
     except InputError as error:

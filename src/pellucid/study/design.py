@@ -9,6 +9,7 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
+from pellucid.copies import copy_groups, donor_units
 from pellucid.errors import InputError, listing
 from pellucid.findings import Findings, counted
 from pellucid.preparation.stages import log_intensities
@@ -16,7 +17,7 @@ from pellucid.study import plasma
 from pellucid.study.association import predictability, restates
 from pellucid.study.columns import as_groups, as_label, find_column, is_classes
 from pellucid.study.comparisons import compared_columns
-from pellucid.study.folds import assign_folds, copy_groups, linked
+from pellucid.study.folds import assign_folds
 from pellucid.study.screening import check_losses
 
 SMALL_CLASS = 5
@@ -113,14 +114,12 @@ def _units(data: AnnData, donors: pd.Series | None, n_folds: int, findings: Find
         )
     if donors is None:
         return copies
-    codes = donors.cat.codes.to_numpy(dtype=np.int64)
-    by_donor, units = linked(codes, np.where(codes < 0, copies, -1)), linked(codes, copies)
-    if units.max() + 1 >= min(n_folds, by_donor.max() + 1):
-        return units
-    findings.warnings.append(
-        "So many rows repeat across donors that the folds follow donors alone."
-    )
-    return by_donor
+    units, keeps_copies = donor_units(donors.cat.codes.to_numpy(dtype=np.int64), copies, n_folds)
+    if not keeps_copies:
+        findings.warnings.append(
+            "So many rows repeat across donors that the folds follow donors alone."
+        )
+    return units
 
 
 def _find_repeated_donors(obs: pd.DataFrame, findings: Findings) -> None:

@@ -1,10 +1,11 @@
-"""The network from principal components to map coordinates."""
+"""A small network whose gradient is written out."""
 
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import leaky_relu_
 
@@ -17,8 +18,7 @@ BLOCK_ROWS = 1024
 class Network:
     """Linear layers with leaky ReLUs between them. Each weight is (inputs, outputs).
 
-    All but the last two layers are the paper's projection network, and those two are its embedding
-    network. The gradient is written out because autograd's bookkeeping outweighs layers this small.
+    Autograd's bookkeeping would outweigh layers this small.
     """
 
     weights: list[Tensor]
@@ -36,6 +36,25 @@ class Network:
         # Without biases, every unit of the first layer would bend at the mean row.
         first = FIRST_BIAS_SPREAD * torch.randn(sizes[1], generator=generator)
         return cls(weights, [first, *(torch.zeros(outputs) for outputs in sizes[2:])])
+
+    def arrays(self) -> dict[str, NDArray]:
+        """Return everything that `from_arrays` needs."""
+        layers = {"weight": self.weights, "bias": self.biases}
+        return {
+            f"{name}.{layer}": tensor.cpu().numpy()
+            for name, tensors in layers.items()
+            for layer, tensor in enumerate(tensors)
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, NDArray], device: torch.device) -> Self:
+        """Rebuild a network on a device."""
+        layers = range(sum(name.startswith("weight.") for name in arrays))
+        weights, biases = (
+            [torch.tensor(arrays[f"{name}.{layer}"], device=device) for layer in layers]
+            for name in ("weight", "bias")
+        )
+        return cls(weights, biases)
 
     def to(self, device: torch.device) -> "Network":
         """Return the same network on a device."""

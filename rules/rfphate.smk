@@ -1,0 +1,31 @@
+rule rfphate:
+    """Grow a forest on the label, and map its out-of-bag proximities."""
+    input:
+        features=rules.prepare.output.features,
+        unscaled=rules.prepare.output.unscaled,
+        roles=rules.design.output.roles,
+    output:
+        part="work/{run}/rfphate.h5ad",
+        model=built("model/rfphate.safetensors"),
+        table=built("tables/rfphate_importance.tsv"),
+        figures=report(
+            built(*figure_files(*layout.rfphate_figures(config))),
+            caption="../workflow/report/rfphate.rst",
+            category="RF-PHATE",
+        ),
+        facts="work/{run}/rfphate.json",
+    log:
+        "logs/rfphate.{run}.log",
+    benchmark:
+        "work/{run}/benchmarks/rfphate.tsv"
+    conda:
+        "../envs/torch.yaml"
+    threads: max(1, min(8, workflow.cores - 1))
+    resources:
+        mem_mb=memory(3000, 1),
+        runtime=120,
+    params:
+        settings=settings("rfphate", titles=roles(config), **map_settings(config, "rfphate")),
+        step=step("rfphate"),
+    shell:
+        "{params.step:q} {params.settings:q} {log:q}"

@@ -1,0 +1,1 @@
+"""RF-PHATE: a supervised map from a random forest's proximities."""
