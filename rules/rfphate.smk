@@ -1,6 +1,8 @@
 rule rfphate:
     """Grow a forest on the label, and map its out-of-bag proximities."""
     input:
+        data=rules.read.output.data,
+        preparation=rules.prepare.output.model,
         features=rules.prepare.output.features,
         unscaled=rules.prepare.output.unscaled,
         roles=rules.design.output.roles,

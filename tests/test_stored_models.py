@@ -7,7 +7,7 @@ import anndata as ad
 import numpy as np
 import pytest
 
-from pellucid import EVNet, InputError, Preparation, store
+from pellucid import RFPHATE, EVNet, InputError, Preparation, store
 from pellucid.matrix import to_dense
 
 STORED = Path(__file__).with_name("stored")
@@ -34,6 +34,19 @@ def test_a_stored_model_gives_its_stored_result(run):
         np.testing.assert_allclose(placed, result.obsm[f"X_{path.stem}"], atol=1e-3)
         assert model.get_support().sum() == (model.n_features or model.n_features_in_)
         assert bool(model.n_labelled_) == path.stem.endswith("supervised")
+
+
+@pytest.mark.parametrize(
+    "path", sorted(STORED.glob("format-*/*/model/rfphate*")), ids=lambda p: p.name
+)
+def test_a_stored_forest_places_old_and_new_rows_as_it_did(path):
+    result = ad.read_h5ad(path.parents[1] / "result.h5ad")
+    rows = ad.AnnData(result.layers["input"], result.obs, result.var)
+    features = Preparation.load(path.with_name("preparation.safetensors")).transform(rows)
+    model = RFPHATE.load(path)
+    np.testing.assert_array_equal(model.transform(features), result.obsm["X_rfphate"])
+    # The fixture keeps, beside the run's own results, where scaled copies of its rows landed.
+    np.testing.assert_allclose(model.transform(1.1 * features), result.obsm["new_rows"], atol=1e-4)
 
 
 def test_a_newer_format_is_refused_with_both_versions(tmp_path, monkeypatch):

@@ -69,7 +69,7 @@ def recorded(step: Callable[..., object], device: torch.device) -> Callable[...,
 
 def as_tensor(array: NDArray) -> Tensor:
     """Return an array as a tensor on the CPU, sharing its memory where torch can."""
-    return torch.from_numpy(np.require(array, requirements="CW"))
+    return torch.from_numpy(np.require(array, requirements=["C", "W"]))
 
 
 class SparseRows:

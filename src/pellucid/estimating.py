@@ -92,7 +92,7 @@ class MapEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
                     f"{name} is {value!r}; use a whole number of at least {least[name]}"
                 )
             low, high = ranges.get(name, (0, 0))
-            if name in ranges and not (isinstance(value, Real) and low <= value <= high):
+            if name in ranges and not (isinstance(value, Real) and low <= float(value) <= high):
                 raise InputError(f"{name} is {value!r}; use a number from {low:g} to {high:g}")
 
     def _training_matrix(self, X: Any) -> Matrix:

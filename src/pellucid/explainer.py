@@ -76,7 +76,7 @@ class Explainer:
         """Rank each group's top features."""
         inside, outside = self._means
         tables, drawn = [], largest_groups(self.rows.codes)
-        owners: dict[int, tuple[int, float]] = {}
+        offers = []
         for at, group in enumerate(self.groups):
             shares = self.shares.iloc[:, at].to_numpy()
             top = leading(shares, n_top)
@@ -85,12 +85,9 @@ class Explainer:
             tables.append(
                 table.assign(mean_in_group=inside[at, top], mean_elsewhere=outside[at, top])
             )
-            # What a group has tells more about it than what it lacks.
-            first = sorted(top[:10], key=lambda feature: inside[at, feature] < outside[at, feature])
-            for feature in first[: np.clip(DRAWN_BY_GROUPS // len(drawn), 1, 8) * (at in drawn)]:
-                sign = np.sign(inside[at, feature] - outside[at, feature])
-                if owners.get(feature, (at, -np.inf))[1] < sign * shares[feature]:
-                    owners[feature] = (at, sign * shares[feature])
+            signed = (shares * np.sign(inside[at] - outside[at]))[top[:10]]
+            offers += [(share, at, f) for share, f in zip(signed, top, strict=False) if at in drawn]
+        owners = _dealt(offers, int(np.clip(DRAWN_BY_GROUPS // len(drawn), 1, 8)))
         features = sorted(owners, key=lambda f: (owners[f][0], -owners[f][1]))
         picture = {
             "title": "Top features of each group",
@@ -182,3 +179,19 @@ class Explainer:
             "side_places": [positions[rng.permutation(s)[: BACKGROUND_ROWS // 8]] for s in sides],
             "side_scores": [scores[rng.permutation(s)[:DRAWN_ROWS_A_SIDE]].T for s in sides],
         }
+
+
+def _dealt(offers: list[tuple[float, int, int]], n_each: int) -> dict[int, tuple[int, float]]:
+    """Give each group up to `n_each` features of its own, from offers of (share, group, feature).
+
+    What a group has tells more about it than what it lacks, so positive shares go first.
+    """
+    offers = sorted(offers, key=lambda offer: (offer[0] < 0, -abs(offer[0])))
+    owners: dict[int, tuple[int, float]] = {}
+    for _ in range(n_each):
+        served = set()
+        for share, group, feature in offers:
+            if group not in served and feature not in owners:
+                owners[feature] = (group, share)
+                served.add(group)
+    return owners

@@ -62,7 +62,9 @@ def rfphate(
     """Draw an RF-PHATE map, coloured by its label, another column of `obs` or a feature."""
     places, name = _places(adata, key, "rfphate"), color or adata.uns[key]["label"]
     colour = _colour(adata, name)
-    return _drawn(lambda: map_figure(places, colour, name, method="RF-PHATE"), show, save)
+    return _drawn(
+        lambda: map_figure(places, colour, name, method="RF-PHATE", stretch=True), show, save
+    )
 
 
 def rfphate_importance(

@@ -12,6 +12,7 @@ from pellucid.rfphate import forest as forests
 from pellucid.rfphate.bags import draw_bags, unit_strata
 from pellucid.rfphate.extension import choose_prototypes
 from pellucid.rfphate.proximity import Proximities, queries
+from pellucid.rfphate.scoring import score_with_preparation
 
 X, CLASSES = clusters(90, 12)
 X = X + 3 * np.random.default_rng(1).normal(size=X.shape).astype(np.float32)
@@ -59,6 +60,27 @@ def test_the_kernel_is_symmetric_with_the_papers_self_similarity(classifier):
     assert known.self_similarity[0] == pytest.approx(own) and not plain.diagonal().any()
     expected = plain + plain.T + 2 * np.diag(known.self_similarity)
     np.testing.assert_allclose((left @ right).toarray(), expected, atol=1e-6)
+
+
+def scores_in_noise(seed, numeric):
+    """Return the score when features are chosen inside each bag, and when from all rows."""
+    rng = np.random.default_rng(seed)
+    noise, label = rng.normal(size=(120, 3000)).astype(np.float32), np.arange(120) % 2
+    label = label + rng.random(120) if numeric else label
+
+    def select(rows):
+        return noise[:, np.argsort(noise[rows].T @ (label[rows] - label[rows].mean()))[:20]]
+
+    return [
+        score_with_preparation(prepare, label, np.arange(120), 60, 0, numeric=numeric)[1]
+        for prepare in (select, lambda rows: select(rows | True))
+    ]
+
+
+@pytest.mark.parametrize(("numeric", "chance"), [(False, 0.5), (True, 0)])
+def test_a_preparation_that_learns_inside_each_bag_finds_nothing_in_noise(numeric, chance):
+    honest, leaky = np.mean([scores_in_noise(seed, numeric) for seed in range(8)], axis=0)
+    assert abs(honest - chance) < 0.1 and leaky > chance + 0.3
 
 
 def test_prototypes_are_each_classes_most_typical_rows(classifier):

@@ -17,6 +17,7 @@ from pellucid.figures.style import GREY, PALETTE, shortened
 MAX_DRAWN_ROWS = 200_000
 PANEL_INCHES = 3.8
 KEY_INCHES = 1.7
+MAX_STRETCH = 10
 
 
 def map_figure(
@@ -26,15 +27,24 @@ def map_figure(
     *,
     on_map: bool = False,
     method: str = "EVNet",
+    stretch: bool = False,
 ) -> Figure:
     """Draw a map coloured by classes or by a number. A 3-D map is shown from three sides.
 
-    `on_map` writes each class's name at its centre, in place of a key.
+    `on_map` writes each class's name at its centre, in place of a key. `stretch` widens an axis
+    that is much shorter than the longest, and says so.
     """
-    views = list(combinations(range(coordinates.shape[1]), 2))
-    panels = [
-        (coordinates[:, view], [f"{method} {axis + 1}" for axis in view], "") for view in views
-    ]
+    names = [f"{method} {axis + 1}" for axis in range(coordinates.shape[1])]
+    if stretch:
+        extents = np.ptp(coordinates, axis=0)
+        factors = np.floor(extents.max() / np.maximum(extents, extents.max() / MAX_STRETCH + 1e-30))
+        names = [
+            f"{n}, stretched {f:.0f} times" if f > 1 else n
+            for n, f in zip(names, factors, strict=True)
+        ]
+        coordinates = coordinates * factors.clip(1)
+    views = combinations(range(coordinates.shape[1]), 2)
+    panels = [(coordinates[:, view], [names[axis] for axis in view], "") for view in views]
     panels[0] = (*panels[0][:2], title)
     return panel_figure(panels, colour, on_map=on_map)
 

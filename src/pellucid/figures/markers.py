@@ -141,7 +141,9 @@ def _path(axes: Axes, route: Mapping[str, Any]) -> None:
     for step, (start, end) in enumerate(pairwise(path[:-1]), 1):
         if np.linalg.norm(end - start) > 0.08 * radius:
             x, y = (start + end) / 2
-            axes.text(x, y, str(step), size=7, ha="center", va="center", path_effects=outline)
+            axes.annotate(
+                str(step), (x, y), (3, 1), textcoords="offset points", size=7, path_effects=outline
+            )
     axes.set(xticks=[], yticks=[], title=shortened(route["title"], 50))
     xlim, ylim = centre[:, None] + [-radius, radius]
     axes.set(xlim=xlim, ylim=ylim, aspect="equal")

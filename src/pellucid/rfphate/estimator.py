@@ -19,16 +19,15 @@ from pellucid.rfphate.bags import TURNS, draw_bags, unit_strata
 from pellucid.rfphate.extension import EXTENSIONS, Extension
 from pellucid.rfphate.forest import Forest, grow
 from pellucid.rfphate.identity import Fingerprints
-from pellucid.rfphate.phate import phate
+from pellucid.rfphate.phate import landmarks_for, phate
 from pellucid.rfphate.proximity import Proximities, queries
-from pellucid.rfphate.scoring import out_of_bag_score
+from pellucid.rfphate.scoring import score, targets
 from pellucid.rfphate.training_set import TrainingSet, donor_codes
 from pellucid.store import under
 
 AUTOMATIC_EXTENSION = "linear"
 # Small data affords more trees, and its map is the steadier for them.
 TREES, ROWS_TIMES_TREES = (100, 500), 1_000_000
-LANDMARKS, ROWS_PER_LANDMARK = (1000, 2000), 16
 MAX_LANDMARKS = 10_000
 FITTED_ARRAYS = ("training_rows_", "oob_prediction_", "_codes", "_units", "_unseen_by")
 
@@ -129,10 +128,10 @@ class RFPHATE(MapEstimator):
         if self.forest_.n_leaves == self.n_estimators_:
             raise InputError("the labelled rows are too few or too alike for any tree to divide")
         self.proximities_ = Proximities(leaves, counts, self.forest_.n_leaves)
-        self.oob_prediction_, self.oob_metric_, self.oob_score_ = out_of_bag_score(
-            self.proximities_, chosen.label, numeric=numeric
-        )
-        n_landmarks = self.n_landmarks or int(np.clip(len(rows) // ROWS_PER_LANDMARK, *LANDMARKS))
+        target = targets(chosen.label, numeric=numeric)
+        self.oob_prediction_ = self.proximities_.times(target)
+        self.oob_metric_, self.oob_score_ = score(self.oob_prediction_, target)
+        n_landmarks = self.n_landmarks or landmarks_for(len(rows))
         factors = self.proximities_.symmetric_factors()
         anchors, self.t_ = phate(
             *factors, self.n_components, n_landmarks, self.t, self.seed_, device
@@ -178,6 +177,11 @@ class RFPHATE(MapEstimator):
         check_is_fitted(self)
         leaves = self.forest_.apply(self._matrix(X, reset=False))
         return queries(leaves, None, self.forest_.n_leaves), self.proximities_.in_bag
+
+    def drawn_together(self) -> NDArray:
+        """Number the training rows so that those which trees draw as one share a number."""
+        check_is_fitted(self)
+        return self._units[self.training_rows_]
 
     @property
     def classes_(self) -> NDArray | None:
@@ -255,7 +259,8 @@ class RFPHATE(MapEstimator):
         }
 
     def _restore(self, arrays: dict[str, NDArray]) -> None:
-        vars(self).update(under("fitted", arrays))
+        for name in FITTED_ARRAYS:
+            setattr(self, name, arrays[f"fitted.{name}"])
         self.forest_ = Forest(**under("forest", arrays))
         self._fingerprints = Fingerprints(**under("fingerprints", arrays))
         self.proximities_ = Proximities(**under("bags", arrays), n_leaves=self.forest_.n_leaves)

@@ -76,7 +76,7 @@ def grow(
         by_column: Any = np.asfortranarray(x)
     else:
         by_column = sparse.csc_matrix(x)
-    seeds = np.random.default_rng(seed).integers(2**31, size=counts.shape[1])
+    seeds = np.random.SeedSequence(seed).generate_state(counts.shape[1])
 
     def one(at: int) -> tuple[Any, NDArray]:
         tree = _new_tree(x.shape[1], int(seeds[at]), numeric=numeric)
@@ -85,7 +85,7 @@ def grow(
 
     trees, ends = zip(*in_threads(one, range(counts.shape[1])), strict=True)
     forest = _joined(trees, edges)
-    importance = sum(tree.compute_feature_importances(normalize=False) for tree in trees)
+    importance = np.sum([tree.compute_feature_importances(normalize=False) for tree in trees], 0)
     leaves = forest.leaf[np.column_stack(ends) + forest.roots]
     return forest, leaves, importance / max(importance.sum(), np.finfo(float).tiny)
 

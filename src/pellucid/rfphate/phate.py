@@ -12,6 +12,7 @@ from pellucid.nearest import closest, refined_centres, spread_centres
 from pellucid.rfphate.scaling import metric_scaling
 from pellucid.threads import in_threads
 
+LANDMARKS, ROWS_PER_LANDMARK = (1000, 2000), 16
 SPECTRAL_AXES = 48
 SPECTRAL_PASSES = 2
 BLOCKS_AT_ONCE = 4
@@ -19,6 +20,13 @@ BLOCKS_AT_ONCE = 4
 BETA = 0.9
 LONGEST_TIME = 100
 LEAST_PROBABILITY = 1e-7
+
+
+def landmarks_for(n_rows: int) -> int:
+    """Return how many landmarks to use. Few rows are their own."""
+    return (
+        n_rows if n_rows <= LANDMARKS[1] else int(np.clip(n_rows // ROWS_PER_LANDMARK, *LANDMARKS))
+    )
 
 
 def phate(

@@ -5,7 +5,6 @@ from torch import Tensor
 
 SPARE_AXES = 4
 SQUEEZING_STEPS, FINAL_STEPS = 40, 40
-SQUEEZE = 0.9
 # A step of this many times SMACOF's own still lowers the stress, and faster.
 RELAXATION = 1.8
 
@@ -21,7 +20,7 @@ def metric_scaling(points: Tensor, n_components: int) -> Tensor:
     target = torch.cdist(points, points).fill_diagonal_(0)
     room = torch.empty_like(target)
     places = _leading_scores(points, n_components + SPARE_AXES)
-    for step in range(SQUEEZING_STEPS if SPARE_AXES else 0):
+    for step in range(SQUEEZING_STEPS):
         places = _on_axes(_improved(places, target, room))
         places[:, n_components:] *= 1 - (step + 1) / SQUEEZING_STEPS
     places = places[:, :n_components]

@@ -1,29 +1,60 @@
-"""Score the forest on the rows that each tree left out."""
+"""Score a forest on the rows that each tree left out."""
+
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 
-from pellucid.rfphate.proximity import Proximities
+from pellucid.matrix import Matrix
+from pellucid.rfphate.bags import TURNS, draw_bags, unit_strata
+from pellucid.rfphate.forest import grow
+from pellucid.rfphate.proximity import Proximities, queries
+
+PREPARED_BAGS = 2 * TURNS
 
 
-def out_of_bag_score(
-    proximities: Proximities, label: NDArray, *, numeric: bool
-) -> tuple[NDArray, str, float]:
-    """Return the out-of-bag votes or predictions, the name of their metric, and its value."""
-    if numeric:
-        predicted = proximities.times(label)
-        return predicted, "spearman", float(np.corrcoef(rankdata(predicted), rankdata(label))[0, 1])
-    members = label[:, None] == np.arange(label.max() + 1)
-    votes = proximities.times(members.astype(np.float32))
-    if votes.shape[1] == 2:
-        # Rounding keeps sums of the same votes in another order tied.
-        ranks = rankdata(votes[:, 1].round(5))
-        gap = ranks[label == 1].mean() - ranks[label == 0].mean()
-        return votes, "roc_auc", float(0.5 + gap / len(label))
-    right = votes.argmax(axis=1) == label
-    return (
-        votes,
-        "balanced_accuracy",
-        float((right @ members.astype(int) / members.sum(axis=0)).mean()),
-    )
+def targets(label: NDArray, *, numeric: bool) -> NDArray:
+    """Return what proximities average into a prediction: the outcome, or one-hot classes."""
+    return label if numeric else (label[:, None] == np.unique(label)).astype(np.float32)
+
+
+def score(predicted: NDArray, target: NDArray) -> tuple[str, float]:
+    """Return the name and the value of the metric that suits the `targets`."""
+    if target.ndim == 1:
+        # Rounding keeps sums of the same values in another order tied.
+        ranks = rankdata([predicted.astype(np.float32), target], axis=1)
+        return "spearman", float(np.corrcoef(ranks)[0, 1]) if np.ptp(ranks, axis=1).all() else 0.0
+    if target.shape[1] == 2:
+        ranks, is_case = rankdata(predicted[:, 1].round(5)), target[:, 1] > 0
+        return "roc_auc", float(0.5 + (ranks[is_case].mean() - ranks[~is_case].mean()) / len(ranks))
+    is_right = predicted.argmax(axis=1) == target.argmax(axis=1)
+    return "balanced_accuracy", float((is_right @ target / target.sum(axis=0)).mean())
+
+
+def score_with_preparation(
+    prepare: Callable[[NDArray], Matrix],
+    label: NDArray,
+    units: NDArray,
+    n_trees: int,
+    seed: int,
+    *,
+    numeric: bool,
+) -> tuple[str, float]:
+    """Return an out-of-bag score for which the preparation, too, learns from the bag alone.
+
+    `prepare` takes a mask of rows to learn from, and returns all rows' features. That is too slow
+    to repeat for each tree, so the trees share a few bags.
+    """
+    units = np.unique(units, return_inverse=True)[1]
+    strata = unit_strata(units, label, numeric=numeric)
+    bags = draw_bags(strata, PREPARED_BAGS, np.random.default_rng(seed))[units]
+    target = targets(label, numeric=numeric)
+    total = np.zeros(target.shape)
+    for at, bag in enumerate(bags.T):
+        x, drawn = prepare(bag > 0), bag > 0
+        counts = np.repeat(bag[drawn, None], -(-n_trees // PREPARED_BAGS), axis=1)
+        forest, leaves, _ = grow(x[drawn], label[drawn], counts, seed + at, numeric=numeric)
+        by_leaf = Proximities(leaves, counts, forest.n_leaves).in_bag.T @ target[drawn]
+        total[~drawn] += queries(forest.apply(x[~drawn]), None, forest.n_leaves) @ by_leaf
+    return score((total.T / (bags == 0).sum(axis=1)).T, target)

@@ -51,7 +51,7 @@ class TrainingSet:
         if groups is not None:
             units = donor_units(donor_codes(groups, len(units))[0], units, ENOUGH_UNITS)[0]
         is_labelled = label.codes >= 0 if label.values is None else ~np.isnan(label.values)
-        rows = _sample(np.flatnonzero(is_labelled), label.codes, max_rows, rng)
+        rows = sample_by_class(np.flatnonzero(is_labelled), label.codes, max_rows, rng)
         if len(rows) and (n_units := len(np.unique(units[rows]))) < MIN_UNITS:
             raise InputError(
                 f"the labelled rows come from {counted(n_units, noun)}, too few to draw from; "
@@ -83,7 +83,9 @@ def donor_codes(groups: Any, n_rows: int) -> tuple[NDArray, pd.Index]:
     return pd.factorize(pd.Series(np.asarray(groups, dtype=object)))
 
 
-def _sample(rows: NDArray, codes: NDArray, limit: int | None, rng: np.random.Generator) -> NDArray:
+def sample_by_class(
+    rows: NDArray, codes: NDArray, limit: int | None, rng: np.random.Generator
+) -> NDArray:
     """Return at most `limit` of the rows, with rare classes kept whole as far as they fit."""
     if limit is None or len(rows) <= limit:
         return rows

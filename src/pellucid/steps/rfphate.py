@@ -12,16 +12,23 @@ from pellucid.errors import InputError
 from pellucid.figures.maps import map_figure
 from pellucid.figures.markers import ranking_figure
 from pellucid.figures.style import house_style, save
+from pellucid.preparation.fitted import Preparation
 from pellucid.rfphate.estimator import RFPHATE
 from pellucid.rfphate.ranking import forest_ranking
-from pellucid.rfphate.training_set import LeftOutWarning
+from pellucid.rfphate.scoring import score_with_preparation
+from pellucid.rfphate.training_set import LeftOutWarning, sample_by_class
 from pellucid.steps.facts import leave_empty, write_facts
-from pellucid.steps.files import read_rows, read_slot, write_part, write_table
+from pellucid.steps.files import read_rows, read_slot, read_values, write_part, write_table
 from pellucid.study.columns import as_comparable, is_classes
+from pellucid.study.holdout import prepared_from
+
+SCORED_ROWS = 5000
 
 
 def run(
     *,
+    data: Path,
+    preparation: Path,
     features: Path,
     unscaled: Path,
     roles: Path,
@@ -34,25 +41,30 @@ def run(
     **options: Any,
 ) -> None:
     """Write the out-of-bag map, its score and its features, or say why there are none."""
-    data, known = ad.read_h5ad(features), read_slot(roles, "obs")
+    mapped, known = ad.read_h5ad(features), read_slot(roles, "obs")
     label = known["label"].rename(titles["label"])
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", LeftOutWarning)
-            fitted = RFPHATE(**options).fit(data.X, label, known.get("donor"))
+            fitted = RFPHATE(**options).fit(mapped.X, label, known.get("donor"))
+        score = _score(fitted, data, Preparation.load(preparation), known)
     except InputError as error:
         leave_empty(model, table, *figures)
         write_part(part, obs=known[[]])
         write_facts(facts, warnings=[f"There is no RF-PHATE map: {error}."])
         return
-    fitted.feature_names_in_ = np.asarray(data.var_names, dtype=object)
+    fitted.feature_names_in_ = np.asarray(mapped.var_names, dtype=object)
     fitted.save(model)
-    importance, rows = pd.Series(fitted.feature_importances_, data.var_names), fitted.training_rows_
-    values = read_rows(unscaled, rows, read_slot(unscaled, "var").index.get_indexer(data.var_names))
+    importance, rows = (
+        pd.Series(fitted.feature_importances_, mapped.var_names),
+        fitted.training_rows_,
+    )
+    values = read_rows(
+        unscaled, rows, read_slot(unscaled, "var").index.get_indexer(mapped.var_names)
+    )
     groups = (label if is_classes(label) else as_comparable(label)).iloc[rows]
-    ranking, picture = forest_ranking(importance, values, data.var["name"], groups)
+    ranking, picture = forest_ranking(importance, values, mapped.var["name"], groups)
     write_table(table, ranking)
-    score = {"metric": fitted.oob_metric_, "score": fitted.oob_score_}
     write_part(
         part,
         obs=known[[]],
@@ -64,7 +76,9 @@ def run(
         drawn = {"importance": ranking_figure(**picture)}
         for role, title in titles.items():
             colour = known[role].rename(title)
-            drawn[role] = map_figure(fitted.embedding_, colour, title, method="RF-PHATE")
+            drawn[role] = map_figure(
+                fitted.embedding_, colour, title, method="RF-PHATE", stretch=True
+            )
         for name, figure in drawn.items():
             save(figure, [path for path in figures if path.stem == f"rfphate_{name}"])
     unit = "donor" if "donor" in known else "row"
@@ -77,8 +91,26 @@ def run(
         warnings=[str(each.message) for each in caught if each.category is LeftOutWarning],
         rfphate={
             **score,
-            "chance": 0 if fitted.classes_ is None else 1 / len(fitted.classes_),
             "drawn_by": unit,
             "features": list(picture["names"][:10]),
         },
     )
+
+
+def _score(
+    fitted: RFPHATE, data: Path, preparation: Preparation, known: pd.DataFrame
+) -> dict[str, Any]:
+    """Score a second forest, since the map's own reads features that were prepared on all rows."""
+    label, numeric = known["label"].iloc[fitted.training_rows_], fitted.classes_ is None
+    values = label.to_numpy() if numeric else label.cat.codes.to_numpy(dtype=int)
+    codes, rng = np.zeros(len(label)) if numeric else values, np.random.default_rng(fitted.seed_)
+    some = sample_by_class(np.arange(len(label)), codes, SCORED_ROWS, rng)
+    rows = fitted.training_rows_[some]
+    table, roles = read_values(data, rows), known.iloc[rows]
+    metric, score = score_with_preparation(
+        lambda training: prepared_from(training, table, roles, preparation),
+        *(values[some], fitted.drawn_together()[some], fitted.n_estimators_, fitted.seed_),
+        numeric=numeric,
+    )
+    chance = 0 if numeric else 1 / len(np.unique(values[some]))
+    return {"metric": metric, "score": score, "chance": chance}

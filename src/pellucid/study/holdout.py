@@ -31,7 +31,15 @@ def hold_out(data: AnnData, folds: pd.Series, roles: pd.DataFrame, like: Prepara
         raise InputError("all rows are of one donor, so none can be held out")
     if (n_left := np.count_nonzero(~held_out)) < MIN_TRAINING_ROWS:
         raise InputError(f"holding out a fold leaves only {n_left} rows to train on")
-    if like.batch is not None:
-        data.obs[like.batch] = roles["batch"].array
-    preparation = like.fit(AnnData(data.X[~held_out], data.obs[~held_out], data.var))
-    return Holdout(preparation, as_matrix(preparation.transform(data), "float32"), held_out)
+    features = prepared_from(~held_out, data, roles, like)
+    return Holdout(like, features, held_out)
+
+
+def prepared_from(
+    training: NDArray, data: AnnData, roles: pd.DataFrame, preparation: Preparation
+) -> Matrix:
+    """Fit a preparation again on the rows that `training` marks, and return all rows' features."""
+    if preparation.batch is not None:
+        data.obs[preparation.batch] = roles["batch"].array
+    preparation.fit(AnnData(data.X[training], data.obs[training], data.var))
+    return as_matrix(preparation.transform(data), "float32")
