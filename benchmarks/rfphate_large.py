@@ -1,7 +1,7 @@
 """RF-PHATE trained on a tenth of Fashion-MNIST (the paper's Fig. 3), and on 200,000 rows.
 
 The images come from Debian's package dataset-fashion-mnist. The full map is fitted on all 70,000,
-and the Mantel correlation with it is taken among the test images.
+and the Mantel correlation with it is taken among the test images, for three different tenths.
 """
 
 import gzip
@@ -37,13 +37,17 @@ def fashion():
     y = both_sets("labels-idx1-ubyte", 8)
     x = both_sets("images-idx3-ubyte", 16).reshape(len(y), -1).astype(np.float32) / 255
     full = RFPHATE(max_rows=None, random_state=0).fit_transform(x, y)[60_000:]
-    model = RFPHATE(random_state=1).fit(x[:6000], y[:6000])
-    heading("extension", "Mantel", "seconds to train")
+    tenths = [np.s_[start : start + 6000] for start in (0, 6000, 12_000)]
+    models = [RFPHATE(random_state=1 + at).fit(x[rows], y[rows]) for at, rows in enumerate(tenths)]
+    heading("extension", "Mantel (least)", "seconds to train")
     for name, parameters in MODELS.items():
-        started = time.perf_counter()
-        model.set_params(**{"lam": 10} | parameters).fit_extension(x[:6000])
-        seconds = time.perf_counter() - started
-        row(name, f"{mantel(full, model.transform(x[60_000:])):.3f}", f"{seconds:.1f}")
+        scores, seconds = [], []
+        for model, rows in zip(models, tenths, strict=True):
+            started = time.perf_counter()
+            model.set_params(**{"lam": 10} | parameters).fit_extension(x[rows])
+            seconds.append(time.perf_counter() - started)
+            scores.append(mantel(full, model.transform(x[60_000:])))
+        row(name, f"{np.mean(scores):.3f} ({min(scores):.3f})", f"{np.mean(seconds):.1f}")
 
 
 def many_rows(max_rows):

@@ -68,4 +68,9 @@ if __name__ == "__main__":
     heading("model", f"Mantel over {found['data'].nunique()} sets", "standard deviation", "seconds")
     for name, rows in found.groupby("model", sort=False):
         scores = rows["mantel"]
-        row(name, f"{scores.mean():.3f}", f"{scores.std():.3f}", f"{rows['seconds'].mean():.2f}")
+        row(
+            name,
+            f"{scores.mean():.3f}",
+            f"{scores.std():.3f}",
+            f"{rows['seconds'].mean():.2f}".replace("nan", ""),
+        )

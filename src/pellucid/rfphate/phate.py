@@ -12,9 +12,9 @@ from pellucid.nearest import closest, refined_centres, spread_centres
 from pellucid.rfphate.scaling import metric_scaling
 from pellucid.threads import in_threads
 
-LANDMARKS, ROWS_PER_LANDMARK = (1000, 2000), 16
-SPECTRAL_AXES = 48
-SPECTRAL_PASSES = 2
+LANDMARKS, ROWS_PER_LANDMARK = (1000, 2000), 10
+# With fewer, noise decides where landmarks go, and the layout changes with the number of rows.
+SPECTRAL_AXES, SPECTRAL_PASSES = 96, 4
 BLOCKS_AT_ONCE = 4
 # The chance that a step follows the kernel. Otherwise it jumps anywhere, which joins all parts.
 BETA = 0.9

@@ -55,7 +55,7 @@ class TrainingSet:
         if len(rows) and (n_units := len(np.unique(units[rows]))) < MIN_UNITS:
             raise InputError(
                 f"the labelled rows come from {counted(n_units, noun)}, too few to draw from; "
-                f"RF-PHATE needs at least {MIN_UNITS}"
+                f"at least {MIN_UNITS} are needed"
             )
         if label.values is not None:
             if np.ptp(label.values[rows]) == 0:
@@ -64,10 +64,13 @@ class TrainingSet:
         support = pd.Series(units[rows]).groupby(label.codes[rows]).nunique()
         kept = support.index[support >= MIN_CLASS_UNITS]
         small = [*label.too_small, *label.classes.delete(kept)]
-        needs = f"at least {MIN_CLASS_ROWS} rows from at least {counted(MIN_CLASS_UNITS, noun)}"
+        needs = f"at least {MIN_CLASS_ROWS} rows"
+        needs += (
+            ", not all copies" if groups is None else f" from at least {MIN_CLASS_UNITS} donors"
+        )
         if len(kept) < 2:
             found = f"only {listing(label.classes[kept])} has" if len(kept) else "none has"
-            raise InputError(f"RF-PHATE needs two classes that each have {needs}, but {found}")
+            raise InputError(f"two classes are needed that each have {needs}, but {found}")
         if small:
             message = f"RF-PHATE takes {listing(small)} as unlabelled: a class needs {needs}."
             warnings.warn(message, LeftOutWarning, stacklevel=3)
