@@ -72,6 +72,15 @@ def test_two_rows_contributions_differ_by_the_gap_between_them(data):
     np.testing.assert_allclose(np.diff(sums, axis=0), gap, atol=1e-4)
 
 
+def test_a_new_map_drops_the_old_ones_explanations(data):
+    tl.explain_local(data)
+    tl.explain_local(data, "type")
+    tl.regions(data, 4)
+    assert list(data.varm) == ["evnet_local_type"]
+    tl.evnet(data, steps=30)
+    assert not data.varm
+
+
 def test_both_tests_run_on_annotated_data(data):
     assert tl.deletion_test(data).eval("moved > 2 * moved_control").all()
     assert tl.held_out_test(data, "type", donor="donor")["accuracy"].min() > 0.95

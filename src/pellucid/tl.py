@@ -76,6 +76,8 @@ def evnet(
     with TemporaryDirectory() as folder:
         model.save(path := Path(folder) / "model")
         adata.uns[key] = model_files(model=path) | ({"layer": layer} if layer else {})
+    for outdated in [name for name in adata.varm if name.startswith(f"{key}_local")]:
+        del adata.varm[outdated]
     regions(adata, key=key)
 
 
@@ -116,6 +118,7 @@ def attach(adata: AnnData, folder: str | PathLike[str]) -> None:
 def regions(adata: AnnData, k: int | None = None, *, key: str = "evnet") -> None:
     """Divide a map into `k` regions, in `obs["<key>_region"]`. None chooses by silhouette."""
     adata.obs[f"{key}_region"] = named_regions(np.asarray(adata.obsm[f"X_{key}"]), k)
+    adata.varm.pop(f"{key}_local", None)
 
 
 def explain_global(adata: AnnData, groupby: Any = None, *, key: str = "evnet") -> pd.DataFrame:

@@ -57,6 +57,11 @@ def test_an_outcome_is_binned_and_many_codes_stay_classes():
     assert class_codes(np.arange(500) % 50, 500).max() == 49
 
 
+def test_labels_that_form_no_class_give_a_warning():
+    with pytest.warns(UserWarning, match="ignores it"):
+        EVNet(steps=3).fit(X[:20], [f"row {at}" for at in range(20)])
+
+
 def test_refuses_labels_that_do_not_fit():
     with pytest.raises(InputError, match="each of 600 rows"):
         EVNet().fit(X, CLASSES[:5])

@@ -162,6 +162,18 @@ def test_a_new_row_of_a_known_donor_is_placed_without_that_donor(tmp_path):
     assert gaps[0] < gaps[1] / 5
 
 
+def test_long_tails_do_not_make_new_rows_pass_for_training_rows():
+    x = np.random.default_rng(0).lognormal(0, 4, (600, 3))
+    model = quick().fit(x[:300], x[:300, 0] > 1)
+    placed = model.transform(x[300:])
+    assert ((placed[:, 0] - model.embedding_[:, 0].mean() > 0) == (x[300:, 0] > 1)).mean() in (
+        pytest.approx(0, abs=0.02),
+        pytest.approx(1, abs=0.02),
+    )
+    with pytest.raises(InputError, match="same order"):
+        model.fit_extension(x[299::-1])
+
+
 def test_a_class_of_one_is_named_and_placed():
     with pytest.warns(LeftOutWarning, match="'lone'"):
         model = quick().fit(pd.DataFrame(X), ["lone", *Y[1:]])

@@ -1,5 +1,6 @@
 """EVNet as a scikit-learn estimator."""
 
+import warnings
 from dataclasses import fields, replace
 from typing import Any, Self
 
@@ -117,6 +118,8 @@ class EVNet(MapEstimator, Explaining):
             )
         codes = None if y is None else read_label(y, x.shape[0]).codes
         self.n_labelled_ = 0 if codes is None else int((codes >= 0).sum())
+        if codes is not None and not self.n_labelled_:
+            warnings.warn("y has no class of three rows, so the map ignores it", stacklevel=2)
         self.seed_ = int(check_random_state(self.random_state).randint(2**31 - 1))
         self.n_neighbors_ = min(int(self.n_neighbors), x.shape[0] // 3)
         given = {field.name: getattr(self, field.name) for field in fields(Plan)}

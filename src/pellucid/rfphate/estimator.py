@@ -151,8 +151,8 @@ class RFPHATE(MapEstimator):
         check_is_fitted(self)
         self._check_parameters()
         x = self._matrix(X, reset=False)
-        if x.shape[0] != len(self.embedding_) or (self._fingerprints.find(x) < 0).any():
-            raise InputError("X is not the data that the map was fitted on")
+        if not self._fingerprints.are_of(x):
+            raise InputError("X is not the data that the map was fitted on, in the same order")
         return self._extend(x)
 
     def transform(self, X: Any, groups: Any = None) -> NDArray:
