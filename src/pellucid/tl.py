@@ -66,7 +66,7 @@ def evnet(
     model = EVNet(random_state=random_state, **parameters)
     if label is None:
         coordinates = model.fit_transform(x)
-        adata.obs.drop(columns=f"{key}_held_out", errors="ignore", inplace=True)
+        adata.obs = adata.obs.drop(columns=f"{key}_held_out", errors="ignore")
     else:
         y = as_label(adata.obs[find_column(label, adata.obs, "label")])
         held_out = _held_out(adata, x, y, donor, random_state or 0)
