@@ -13,6 +13,8 @@ rule evnet:
         "logs/evnet.{run}.log",
     benchmark:
         "work/{run}/benchmarks/evnet.tsv"
+    # It goes first, so that a wrong device or n_features stops the run before other training.
+    priority: 1
     conda:
         "../envs/torch.yaml"
     threads: 4

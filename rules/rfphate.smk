@@ -22,7 +22,7 @@ rule rfphate:
         "work/{run}/benchmarks/rfphate.tsv"
     conda:
         "../envs/torch.yaml"
-    threads: max(1, min(8, workflow.cores - 1))
+    threads: 8
     resources:
         mem_mb=memory(3000, 1),
         runtime=120,

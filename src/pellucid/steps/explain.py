@@ -1,5 +1,6 @@
 """Find the features behind the map, its regions and the ways between them."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -69,7 +70,8 @@ def run(
     listed = made["explanations"][0][["region", "feature", "name", "direction"]]
     write_facts(markers, by_region=listed.to_dict("records"))
     columns = {figure: matching_name(wanted, local) for figure, wanted in figures.items()}
-    drawn = ways[: min(len(set(asked)), DRAWN_ROUTES) or DRAWN_UNASKED]
+    shortest = sorted(ways, key=lambda way: math.dist(*way[1].picture["path"][[0, -1]]))
+    drawn = ways[: len(set(asked))][:DRAWN_ROUTES] or shortest[:DRAWN_UNASKED]
     write_facts(
         pictures,
         rankings={figure: local[name].picture for figure, name in columns.items() if name}
