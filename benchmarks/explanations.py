@@ -9,7 +9,8 @@ from common import heading, load, row
 
 from pellucid import EVNet
 from pellucid.evnet.evidence import Controls, after_reset
-from pellucid.evnet.explain import leading, membership_gradient
+from pellucid.evnet.explain import membership_gradient
+from pellucid.ranking import leading
 from pellucid.regions import find_regions
 
 PLANTED, TOP, SEEDS = 20, 10, range(3)
@@ -44,7 +45,7 @@ def distances_moved(x, seed):
     regions = find_regions(model.embedding_, seed=seed)
     groups, scores = model.grouped(x, regions)[0], wilcoxon_scores(x, regions)
     for region in range(groups.n_groups):
-        top = leading(groups.local(region), TOP)
+        top = leading(groups.local[region], TOP)
         highest, either = (
             each.nlargest(TOP).index for each in (scores[region], scores[region].abs())
         )

@@ -144,6 +144,7 @@ def test_explains_a_result_of_the_first_format(run):
         (lambda d: (setattr(d, "X", d.X * 3), tl.explain_local(d)), "values have changed"),
         (lambda d: tl.evnet(d, n_features=101), "only 100 features"),
         (lambda d: tl.evnet(d, layer="logs"), "no layer 'logs'"),
+        (lambda d: pl.attribute(d, d.obs["type"] == "type 0"), "up to 12 rows, not 80"),
         (lambda d: pl.gate(d), "has no gate"),
     ],
 )

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from pellucid.evnet.attribution import contributions, overall_effects
 from pellucid.evnet.estimator import ROWS_FOR_IMPORTANCE, EVNet
 from pellucid.evnet.evidence import deletion_tests
-from pellucid.evnet.explain import leading
 from pellucid.evnet.explaining import OTHER_FEATURES, axis_names, path_table
 from pellucid.groups import REGIONS
 from pellucid.heatmap import DRAWN_OVERALL, heatmap, largest_groups, standardised
 from pellucid.matrix import Matrix, inside_and_outside, sample_rows, to_dense
+from pellucid.ranking import leading, ranking_table
 
 DRAWN_BY_GROUPS = 40
 DRAWN_STEPS = 10
@@ -44,14 +44,13 @@ class Explainer:
         self, model: EVNet, features: Matrix, values: Matrix, names: pd.Series, groups: pd.Series
     ) -> None:
         self.model, self.values, self.column = model, values, str(groups.name)
-        self.ids, self.names = names.index, names.to_numpy(dtype=object)
+        self.ids, self.names = names.index, names
         self.rows, self.groups = model.grouped(features, groups)
 
     @cached_property
     def shares(self) -> pd.DataFrame:
         """Each feature's share in placing each group."""
-        found = [np.abs(self.rows.local(group)) for group in range(len(self.groups))]
-        return pd.DataFrame(np.column_stack(found), self.ids, self.groups)
+        return pd.DataFrame(np.abs(self.rows.local.T), self.ids, self.groups)
 
     def overall(self) -> Explanation:
         """Rank all features by their importance to the whole map."""
@@ -157,14 +156,10 @@ class Explainer:
     def _ranking(
         self, features: NDArray, importance: NDArray, change: NDArray | None = None
     ) -> pd.DataFrame:
-        table = {
-            "rank": np.arange(1, len(features) + 1),
-            "feature": self.ids[features].astype(object),
-            "name": self.names[features],
-            "importance": importance,
-        }
-        direction = {} if change is None else {"direction": np.where(change >= 0, "up", "down")}
-        return pd.DataFrame(table | direction)
+        table = ranking_table(self.names, features, importance)
+        if change is not None:
+            table["direction"] = np.where(change >= 0, "up", "down")
+        return table
 
     def _heatmap(self, features: NDArray) -> dict[str, Any]:
         return heatmap(self.values, self.names, features, self.rows.codes, self.groups, self.column)
@@ -173,7 +168,7 @@ class Explainer:
         features, rng, positions = features[:DRAWN_STEPS], self._rng(), self.rows.positions[:, :2]
         scores = standardised(self.values, features)
         return {
-            "names": self.names[features],
+            "names": self.names.to_numpy(dtype=object)[features],
             "path": np.vstack([places[: len(features) + 1], places[-1]])[:, :2],
             "background": positions[sample_rows(len(positions), BACKGROUND_ROWS, rng)].round(3),
             "side_places": [positions[rng.permutation(s)[: BACKGROUND_ROWS // 8]] for s in sides],

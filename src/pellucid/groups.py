@@ -18,10 +18,15 @@ def local_key(column: str, key: str = "evnet") -> str:
     return f"{key}_local" if column == f"{key}_region" else f"{key}_local_{safe_key(column)}"
 
 
-def named_groups(groups: Any, n_rows: int, what: str = "groups") -> pd.Categorical:
-    """Return one group a row, without unused ones. `what` names them in an error."""
+def check_one_a_row(groups: Any, n_rows: int, what: str) -> None:
+    """Refuse anything but one value for each row. `what` names the values."""
     if np.ndim(groups) != 1 or len(groups) != n_rows:
         raise InputError(f"{what} has {np.size(groups):,} values for {n_rows:,} rows")
+
+
+def named_groups(groups: Any, n_rows: int, what: str = "groups") -> pd.Categorical:
+    """Return one group a row, without unused ones. `what` names them in an error."""
+    check_one_a_row(groups, n_rows, what)
     named = pd.Categorical(groups).remove_unused_categories()
     if len(named.categories) < 2:
         found = f"only {listing(named.categories)}" if len(named.categories) else "none"
@@ -45,13 +50,18 @@ def transition_codes(names: pd.Index, source: Hashable, target: Hashable) -> tup
     return codes
 
 
-def row_numbers(names: pd.Index, wanted: list[str], what: str) -> list[int]:
-    """Return where the rows with the wanted names are."""
+def check_row_names(names: pd.Index, wanted: list[str], what: str) -> None:
+    """Refuse names that no row has."""
     if absent := [name for name in wanted if name not in names]:
         raise InputError(
             f"{what} names {listing(absent)}, but no row that is mapped has such a name; "
             f"rows are named like {listing(names[:2])}"
         )
+
+
+def row_numbers(names: pd.Index, wanted: list[str], what: str) -> list[int]:
+    """Return where the rows with the wanted names are."""
+    check_row_names(names, wanted, what)
     return [int(np.argmax(names == name)) for name in wanted]
 
 

@@ -27,12 +27,17 @@ def largest_groups(codes: NDArray) -> list[int]:
 
 
 def heatmap(
-    values: Matrix, names: NDArray, features: NDArray, codes: NDArray, groups: pd.Index, column: str
+    values: Matrix,
+    names: pd.Series,
+    features: NDArray,
+    codes: NDArray,
+    groups: pd.Index,
+    column: str,
 ) -> dict[str, Any]:
     """Return the arguments of `ranking_figure` that show some features' means in each group."""
     drawn = largest_groups(codes)
     return {
-        "names": names[features],
+        "names": names.to_numpy(dtype=object)[features],
         "scores": group_means(standardised(values, features), codes, len(groups))[drawn].T,
         "columns": [str(groups[group]) for group in drawn],
         "column_label": "Region" if column == REGIONS else column,

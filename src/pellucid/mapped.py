@@ -12,7 +12,7 @@ from pellucid.attached import unpack
 from pellucid.errors import InputError, listing, suggestion
 from pellucid.evnet.estimator import EVNet
 from pellucid.explainer import Explainer, Explanation
-from pellucid.groups import row_numbers, transition_codes
+from pellucid.groups import check_row_names, row_numbers, transition_codes
 from pellucid.matrix import Matrix, as_matrix, sample_rows
 from pellucid.names import display_names
 from pellucid.preparation.fitted import Preparation
@@ -84,8 +84,7 @@ class Mapped:
     def _mask(self, rows: Any, what: str) -> np.ndarray:
         rows, names = np.atleast_1d(rows), self.data.obs_names
         if rows.dtype != bool:
-            if not np.isin(rows, names).all():
-                row_numbers(names, rows.tolist(), what)
+            check_row_names(names, rows.tolist(), what)
             rows = names.isin(rows)
         if len(rows) != len(names):
             raise InputError(f"{what} marks {len(rows):,} rows, but the data has {len(names):,}")

@@ -123,9 +123,10 @@ def attribute(
     adata: AnnData, rows: Any, *, key: str = "evnet", show: bool = True, save: Destination = None
 ) -> Figure | None:
     """Draw how its features take each named row from the mean row's place to its own."""
+    rows = np.atleast_1d(rows)
+    if (n_rows := rows.sum() if rows.dtype == bool else len(rows)) > MAX_DRAWN_ROWS:
+        raise InputError(f"one figure holds up to {MAX_DRAWN_ROWS} rows, not {n_rows:,}")
     pictures = [each.picture for each in Mapped(adata, key).rows(rows, 10)]
-    if len(pictures) > MAX_DRAWN_ROWS:
-        raise InputError(f"one figure holds up to {MAX_DRAWN_ROWS} rows, not {len(pictures):,}")
     return _drawn(lambda: routes_figure(pictures), show, save)
 
 

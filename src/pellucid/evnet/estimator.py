@@ -11,9 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from pellucid.devices import choose_device
 from pellucid.errors import InputError
-from pellucid.estimating import MapEstimator
 from pellucid.evnet.attribution import overall_effects
-from pellucid.evnet.explain import shares
 from pellucid.evnet.explaining import Explaining
 from pellucid.evnet.fitting import ARCHITECTURES, Plan, fit_map
 from pellucid.evnet.mapping import Mapping
@@ -21,11 +19,12 @@ from pellucid.evnet.recipe import EFFORTS
 from pellucid.labels import read_label
 from pellucid.matrix import sample_rows
 from pellucid.pca import PrincipalAxes
+from pellucid.ranking import shares
 
 ROWS_FOR_IMPORTANCE = 512
 
 
-class EVNet(MapEstimator, Explaining):
+class EVNet(Explaining):
     """A 2-D or 3-D map that places new rows, and names the features behind it.
 
     Parameters

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.vq import vq
 
-from pellucid.evnet.explain import Groups, leading
+from pellucid.evnet.explain import Groups
 from pellucid.matrix import Matrix, column_means, column_spreads, sample_rows, to_dense
+from pellucid.ranking import leading
 
 TESTED_ROWS = 512
 ROWS_FOR_MATCHING = 4096
@@ -58,7 +59,7 @@ def deletion_tests(groups: Groups, n_top: int) -> Iterator[dict[str, float]]:
     """Yield, for each group, the effect of resetting its top features, and that of others."""
     controls = Controls(groups)
     for group in range(groups.n_groups):
-        top = leading(groups.local(group), _at_most_half(n_top, groups))
+        top = leading(groups.local[group], _at_most_half(n_top, groups))
         moved, left = after_reset(groups, group, top)
         moved_control, left_control = after_reset(groups, group, controls.like(top))
         yield {
@@ -81,7 +82,7 @@ def held_out_tests(
     every = [points.cpu().numpy() for points in (training.points, training.mapping.points(x))]
     singles = [(group, None) for group in range(training.n_groups)]
     for group, other in [*singles, *training.adjacent_pairs()]:
-        found = training.local(group) if other is None else training.transition(other, group)
+        found = training.local[group] if other is None else training.transition(other, group)
         top = leading(found, n_top)
         learned, tested = (_sides(each, group, other) for each in (training.codes, codes))
         scores: dict[str, float] = {"n_held_out": int((codes == group).sum()), "n_top": len(top)}

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from pellucid.evnet.mapping import Mapping
 from pellucid.matrix import Matrix, group_means, inside_and_outside, to_dense
+from pellucid.ranking import shares
 
 LINES = 4096
 ROWS_ON_PATH = 256
@@ -45,7 +46,12 @@ class Groups:
         """Each group's mean of each feature, and the other groups' together."""
         return inside_and_outside(self.x, self.codes, self.n_groups)
 
-    def local(self, group: int) -> NDArray:
+    @cached_property
+    def local(self) -> NDArray:
+        """Each feature's signed share in placing each group, of shape (groups, features)."""
+        return np.array([self._local(group) for group in range(self.n_groups)])
+
+    def _local(self, group: int) -> NDArray:
         """Return each feature's share in placing a group, signed by its difference there.
 
         As in Eq. 9, the slope is that of a row's membership of the group. It is averaged along
@@ -114,17 +120,6 @@ def membership_gradient(
     at_similarity = membership * (contrast - (membership @ contrast)[:, None])
     at_output = (-2 * (at_similarity * similarity.square())[..., None] * gaps).sum(dim=1)
     return mapping.network.input_gradient(inputs, at_output)
-
-
-def shares(values: NDArray) -> NDArray:
-    """Return values of at least 0 as shares of their sum."""
-    return values / max(values.sum(), np.finfo(float).tiny)
-
-
-def leading(signed_shares: NDArray, n_top: int) -> NDArray:
-    """Return the features with the largest shares, leaving out any that have none."""
-    order = np.argsort(-np.abs(signed_shares), kind="stable")
-    return order[: min(n_top, np.count_nonzero(signed_shares))]
 
 
 def _signed_shares(slopes: NDArray, differences: NDArray) -> NDArray:

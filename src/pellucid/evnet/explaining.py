@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from pellucid.errors import InputError
+from pellucid.estimating import MapEstimator
 from pellucid.evnet.attribution import contributions
 from pellucid.evnet.evidence import deletion_tests, held_out_tests
-from pellucid.evnet.explain import Groups, leading
+from pellucid.evnet.explain import Groups
 from pellucid.evnet.mapping import Mapping
-from pellucid.groups import named_groups, transition_codes
-from pellucid.matrix import Matrix, as_matrix, to_dense
+from pellucid.groups import check_one_a_row, named_groups, transition_codes
+from pellucid.matrix import as_matrix, to_dense
+from pellucid.ranking import leading
 
 MAX_CONTRIBUTIONS = 2**30
 OTHER_FEATURES = "(all others)"
@@ -39,7 +41,7 @@ def path_table(
     return path.rename_axis("step")
 
 
-class Explaining:
+class Explaining(MapEstimator):
     """What a fitted EVNet can say of its map.
 
     `groups` has one value a row. Rows whose value is missing are left out.
@@ -48,9 +50,6 @@ class Explaining:
     mapping_: Mapping
     seed_: int
 
-    def _matrix(self, X: Any, *, reset: bool, **checks: Any) -> Matrix:
-        raise NotImplementedError
-
     def explain_local(self, X: Any, groups: Any, *, signed: bool = False) -> pd.DataFrame:
         """Return each feature's share in setting each group apart: a frame, features by groups.
 
@@ -58,7 +57,7 @@ class Explaining:
         For any one set of rows, give a boolean mask as `groups`, and read the column True.
         """
         rows, names = self.grouped(X, groups)
-        found = np.column_stack([rows.local(group) for group in range(rows.n_groups)])
+        found = rows.local.T
         return pd.DataFrame(found if signed else np.abs(found), self._feature_index(), names)
 
     def explain_transition(
@@ -122,10 +121,7 @@ class Explaining:
         """
         rows, names = self.grouped(X, groups)
         x = self._matrix(X_held_out, reset=False)
-        if len(groups_held_out) != x.shape[0]:
-            raise InputError(
-                f"groups_held_out has {len(groups_held_out):,} values for {x.shape[0]:,} rows"
-            )
+        check_one_a_row(groups_held_out, x.shape[0], "groups_held_out")
         codes = names.get_indexer(np.asarray(groups_held_out, dtype=object))
         return pd.DataFrame(
             {"group": names[group], "against": REST if other is None else names[other], **scores}

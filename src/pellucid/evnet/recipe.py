@@ -35,7 +35,6 @@ class Settings(NamedTuple):
     """What changes from step to step. These are tensors, so that a recorded step can read them."""
 
     number: Tensor
-    progress: Tensor
     nu: Tensor
     repulsion: Tensor
     inner_rate: Tensor
@@ -81,7 +80,6 @@ class Recipe:
         pace = ((1 - progress) / (1 - FULL_RATE_SHARE)).clamp_max(1)
         columns = Settings(
             number=number,
-            progress=progress,
             nu=INITIAL_NU * (self.final_nu / INITIAL_NU) ** annealed,
             repulsion=INITIAL_REPULSION * (self.final_repulsion / INITIAL_REPULSION) ** annealed,
             inner_rate=self.rate * pace,

@@ -1,6 +1,7 @@
 """A random forest, grown by scikit-learn and kept as plain arrays."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from pellucid.devices import as_tensor
 from pellucid.matrix import Matrix, row_blocks, sample_rows, to_dense
+from pellucid.ranking import shares
 from pellucid.threads import in_threads
 
 MAX_DENSE_VALUES = 2**27
@@ -35,7 +37,7 @@ class Forest:
     children: NDArray
     leaf: NDArray
 
-    @property
+    @cached_property
     def n_leaves(self) -> int:
         return int(self.leaf.max()) + 1
 
@@ -87,7 +89,7 @@ def grow(
     forest = _joined(trees, edges)
     importance = np.sum([tree.compute_feature_importances(normalize=False) for tree in trees], 0)
     leaves = forest.leaf[np.column_stack(ends) + forest.roots]
-    return forest, leaves, importance / max(importance.sum(), np.finfo(float).tiny)
+    return forest, leaves, shares(importance)
 
 
 def _binned(x: NDArray, rng: np.random.Generator) -> tuple[NDArray, NDArray]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from pellucid.heatmap import DRAWN_OVERALL, heatmap
 from pellucid.matrix import Matrix, group_means
+from pellucid.ranking import leading, ranking_table
 
 
 def forest_ranking(
@@ -15,22 +16,17 @@ def forest_ranking(
     """Rank features by `importance`. `values` has the same columns, and `groups` is categorical."""
     groups = groups.cat.remove_unused_categories()
     codes, classes = groups.cat.codes.to_numpy(), groups.cat.categories
-    shares, readable = importance.to_numpy(), names.to_numpy(dtype=object)
+    shares = importance.to_numpy()
     order = np.argsort(-shares, kind="stable")
     means = group_means(values, codes, len(classes))[:, order]
-    table = {
-        "rank": np.arange(1, len(order) + 1),
-        "feature": importance.index[order],
-        "name": readable[order],
-        "importance": shares[order],
-        "highest_in": classes[means.argmax(axis=0)],
-        "lowest_in": classes[means.argmin(axis=0)],
-    }
-    top = order[: min(DRAWN_OVERALL, np.count_nonzero(shares))]
+    table = ranking_table(names, order, shares[order]).assign(
+        highest_in=classes[means.argmax(axis=0)], lowest_in=classes[means.argmin(axis=0)]
+    )
+    top = leading(shares, DRAWN_OVERALL)
     picture = {
         "title": "Top features of the forest",
         "bars": 100 * shares[top],
         "bar_label": "Share of the forest (%)",
-        **heatmap(values, readable, top, codes, classes, str(groups.name)),
+        **heatmap(values, names, top, codes, classes, str(groups.name)),
     }
-    return pd.DataFrame(table), picture
+    return table, picture

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pellucid.copies import copy_groups, donor_units
 from pellucid.errors import InputError, listing
 from pellucid.findings import counted
+from pellucid.groups import check_one_a_row
 from pellucid.labels import MIN_CLASS_ROWS, read_label
 from pellucid.matrix import Matrix
 
@@ -81,8 +82,7 @@ class TrainingSet:
 
 def donor_codes(groups: Any, n_rows: int) -> tuple[NDArray, pd.Index]:
     """Return each row's donor's number, with -1 for none, and the donors."""
-    if np.ndim(groups) != 1 or len(groups) != n_rows:
-        raise InputError(f"groups has {np.size(groups):,} values for {n_rows:,} rows")
+    check_one_a_row(groups, n_rows, "groups")
     return pd.factorize(pd.Series(np.asarray(groups, dtype=object)))
 
 

@@ -37,8 +37,7 @@ def run(
     groups = read_slot(regions, "obs")[REGIONS].iloc[rows]
     values, known = read_values(data, rows), read_slot(roles, "obs").iloc[rows]
     try:
-        split = hold_out(values, folds.iloc[rows], known, Preparation.load(preparation))
-        x, held_out = split.features, split.held_out
+        x, held_out = hold_out(values, folds.iloc[rows], known, Preparation.load(preparation))
         model = EVNet(**evnet).fit(x[~held_out])
         tests = model.held_out_test(x[~held_out], groups[~held_out], x[held_out], groups[held_out])
     except InputError as error:

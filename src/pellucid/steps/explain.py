@@ -43,7 +43,7 @@ def run(
     used = _rows_to_use(groupings, row_numbers(groupings.index, rows, "explain.rows"))
     groupings, var = groupings.iloc[used], read_slot(features, "var")
     evnet, x = EVNet.load(model, device="cpu"), read_rows(features, used)
-    values = read_rows(unscaled, used, read_slot(unscaled, "var").index.get_indexer(var.index))
+    values = read_rows(unscaled, used, var.index)
     explainers = {
         name: Explainer(evnet, x, values, var["name"], column) for name, column in groupings.items()
     }

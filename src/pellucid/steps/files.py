@@ -42,8 +42,9 @@ def read_slot(path: Path, slot: str) -> Any:
         return ad.io.read_elem(file[slot])
 
 
-def read_rows(path: Path, rows: NDArray, columns: NDArray | slice = ALL) -> Matrix:
-    """Read some rows of X, given in order, without holding the others in memory."""
+def read_rows(path: Path, rows: NDArray, features: pd.Index | None = None) -> Matrix:
+    """Read some rows of X, given in order, and the named features, without holding the others."""
+    columns = ALL if features is None else read_slot(path, "var").index.get_indexer(features)
     with h5py.File(path, "r") as file:
         stored = file["X"]
         x = stored if isinstance(stored, h5py.Dataset) else ad.io.sparse_dataset(stored)

@@ -19,7 +19,7 @@ from pellucid.rfphate.scoring import score_with_preparation
 from pellucid.rfphate.training_set import LeftOutWarning, sample_by_class
 from pellucid.steps.facts import leave_empty, write_facts
 from pellucid.steps.files import read_rows, read_slot, read_values, write_part, write_table
-from pellucid.study.columns import as_comparable, is_classes
+from pellucid.study.columns import as_comparable
 from pellucid.study.holdout import prepared_from
 
 SCORED_ROWS = 5000
@@ -55,14 +55,9 @@ def run(
         return
     fitted.feature_names_in_ = np.asarray(mapped.var_names, dtype=object)
     fitted.save(model)
-    importance, rows = (
-        pd.Series(fitted.feature_importances_, mapped.var_names),
-        fitted.training_rows_,
-    )
-    values = read_rows(
-        unscaled, rows, read_slot(unscaled, "var").index.get_indexer(mapped.var_names)
-    )
-    groups = (label if is_classes(label) else as_comparable(label)).iloc[rows]
+    importance = pd.Series(fitted.feature_importances_, mapped.var_names)
+    rows = fitted.training_rows_
+    values, groups = read_rows(unscaled, rows, mapped.var_names), as_comparable(label).iloc[rows]
     ranking, picture = forest_ranking(importance, values, mapped.var["name"], groups)
     write_table(table, ranking)
     write_part(

@@ -32,31 +32,32 @@ def run(
     """Fit the preparation and the map without one fold, place every row, and draw that fold."""
     known, folds = read_slot(roles, "obs"), read_slot(design, "obs")["pellucid_fold"]
     label = known["label"].rename(title)
+    refitted = Preparation.load(preparation)
     try:
-        split = hold_out(read_values(data), folds, known, Preparation.load(preparation))
-        training = ~split.held_out
+        x, held_out = hold_out(read_values(data), folds, known, refitted)
+        training = ~held_out
         if len(read_label(label[training], training.sum()).classes) < 2:
             raise InputError("the training rows have fewer than two classes of three rows")
-        model = EVNet(**evnet).fit(split.features[training], label[training])
+        model = EVNet(**evnet).fit(x[training], label[training])
     except InputError as error:
         leave_empty(*models, *figures)
         write_part(part, obs=known[[]])
         write_facts(facts, warnings=[f"There is no supervised map: {error}."])
         return
-    coordinates = model.transform(split.features)
-    model.feature_names_in_ = np.asarray(split.preparation.names_out_, dtype=object)
-    split.preparation.save(models[0])
+    coordinates = model.transform(x)
+    model.feature_names_in_ = np.asarray(refitted.names_out_, dtype=object)
+    refitted.save(models[0])
     model.save(models[1])
     write_part(
         part,
-        obs=known[[]].assign(evnet_supervised_held_out=split.held_out),
+        obs=known[[]].assign(evnet_supervised_held_out=held_out),
         obsm={"X_evnet_supervised": coordinates},
     )
     with house_style():
         heading = "Supervised map: held-out rows only"
-        save(map_figure(coordinates[split.held_out], label[split.held_out], heading), figures)
+        save(map_figure(coordinates[held_out], label[held_out], heading), figures)
     note = (
         f"Trained the supervised map on {training.sum():,} rows, {model.n_labelled_:,} of them "
-        f"with their label, and placed the {split.held_out.sum():,} of the first fold unseen."
+        f"with their label, and placed the {held_out.sum():,} of the first fold unseen."
     )
     write_facts(facts, notes=[note])

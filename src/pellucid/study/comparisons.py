@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from pellucid.groups import REGIONS, named_groups, row_numbers, transition_codes
+from pellucid.groups import REGIONS, check_row_names, named_groups, transition_codes
 from pellucid.study.columns import as_comparable, find_column
 
 # A label with more classes than this is explained only if explain.groups names it.
@@ -35,5 +35,5 @@ def compared_columns(
     for way in transitions:
         if (name := way.get("column", REGIONS)) != REGIONS:
             transition_codes(add(name, "explain.transitions"), way["source"], way["target"])
-    row_numbers(obs.index, rows, "explain.rows")
+    check_row_names(obs.index, rows, "explain.rows")
     return compared.drop(columns=REGIONS, errors="ignore")
