@@ -11,6 +11,7 @@ include: "rules/data.smk"
 include: "rules/evnet.smk"
 include: "rules/explain.smk"
 include: "rules/rfphate.smk"
+include: "rules/patterns.smk"
 include: "rules/figures.smk"
 include: "rules/results.smk"
 

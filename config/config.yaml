@@ -14,7 +14,7 @@ exclude: {}
 # Columns that must not be features, and columns that must.
 drop: []
 keep: []
-# Stages to leave out: supervised, rfphate, evidence.
+# Stages to leave out: supervised, rfphate, evidence, patterns.
 skip: []
 seed: 0
 # auto, cpu, cuda or cuda:N.
@@ -81,6 +81,16 @@ rfphate:
   prototypes: 0.2
   # How many labelled rows to train on. The others are placed. null trains on all.
   max_rows: 20000
+
+patterns:
+  # Bins of equal size for a column of numbers.
+  n_bins: 3
+  # A pattern is dropped if a longer one keeps this share of its rows.
+  delta: 0.8
+  # The most values in a pattern.
+  max_items: 6
+  # How many leading features to mine, without the label and again with it.
+  max_features: 200
 
 regions:
   # auto chooses from 2 to 16 by silhouette.

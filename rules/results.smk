@@ -15,6 +15,10 @@ if runs(config, "rfphate"):
     PARTS.append(rules.rfphate)
     FACTS.append(rules.rfphate)
     MODELS.append(rules.rfphate.output.model)
+if runs(config, "patterns"):
+    PARTS.append(rules.patterns)
+    FACTS.append(rules.patterns)
+    MODELS += rules.patterns.output.models
 
 
 rule summary:

@@ -8,16 +8,18 @@ from pellucid.errors import InputError
 if TYPE_CHECKING:
     from pellucid import pl, tl
     from pellucid.evnet.estimator import EVNet
+    from pellucid.pdd.estimator import PDD
     from pellucid.preparation.fitted import Preparation
     from pellucid.readers.dispatch import read
     from pellucid.rfphate.estimator import RFPHATE
 
 __version__ = "0.2.0"
-__all__ = ["RFPHATE", "EVNet", "InputError", "Preparation", "pl", "read", "tl"]
+__all__ = ["PDD", "RFPHATE", "EVNet", "InputError", "Preparation", "pl", "read", "tl"]
 
 # Loaded on first use: torch and anndata take seconds to import, and most callers need one at most.
 _MODULES = {
     "EVNet": "pellucid.evnet.estimator",
+    "PDD": "pellucid.pdd.estimator",
     "Preparation": "pellucid.preparation.fitted",
     "RFPHATE": "pellucid.rfphate.estimator",
     "read": "pellucid.readers.dispatch",

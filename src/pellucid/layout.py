@@ -24,6 +24,14 @@ SUPERVISED_MODELS = (
     "model/preparation_supervised.safetensors",
     "model/evnet_supervised.safetensors",
 )
+PATTERN_MODELS = ("model/preparation_patterns.safetensors", "model/pdd.safetensors")
+PATTERN_TABLES = tuple(
+    f"tables/{name}.tsv"
+    for name in (
+        *("patterns", "patterns_complete", "pattern_units"),
+        *("rare_groups", "pattern_entities", "pattern_bins"),
+    )
+)
 
 
 def roles(config: Mapping[str, Any]) -> dict[str, str]:
@@ -95,4 +103,6 @@ def result_files(config: Mapping[str, Any]) -> list[str]:
     if runs(config, "rfphate"):
         files += ["model/rfphate.safetensors", "tables/rfphate_importance.tsv"]
         files += figure_files(*rfphate_figures(config))
+    if runs(config, "patterns"):
+        files += [*PATTERN_MODELS, *PATTERN_TABLES, *figure_files("pdd_knowledge")]
     return files

@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 
 from pellucid.errors import InputError
 from pellucid.figures import style
+from pellucid.figures.knowledge import knowledge_figure
 from pellucid.figures.maps import map_figure
 from pellucid.figures.markers import gate_figure, ranking_figure, routes_figure
 from pellucid.groups import REGIONS
@@ -76,6 +77,22 @@ def rfphate_importance(
     importance, names = adata.var[f"{key}_importance"], display_names(adata.var)
     picture = forest_ranking(importance, layer_of(adata, None), names, groups)[1]
     return _drawn(lambda: ranking_figure(**picture), show, save)
+
+
+def pdd(adata: AnnData, *, show: bool = True, save: Destination = None) -> Figure | None:
+    """Draw the knowledge base: the units with a confirmed pattern, and the rows that hold them."""
+    if "pdd" not in adata.uns:
+        raise InputError("the data has no patterns; run pellucid.tl.pdd")
+    if "patterns" not in (found := adata.uns["pdd"]):
+        raise InputError("no pattern was confirmed, so there is nothing to draw")
+    label = None
+    if "label" in found:
+        label = as_comparable(adata.obs[find_column(found["label"], adata.obs, "label")])
+    return _drawn(
+        lambda: knowledge_figure(found["patterns"], adata.obsm["pdd_units"], adata.obs, label),
+        show,
+        save,
+    )
 
 
 def explain_global(

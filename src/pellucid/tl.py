@@ -19,12 +19,15 @@ from pellucid.attached import model_files
 from pellucid.copies import copy_groups, donor_units
 from pellucid.errors import InputError
 from pellucid.evnet.estimator import EVNet
+from pellucid.folds import assign_folds
 from pellucid.groups import local_key
 from pellucid.mapped import Mapped, layer_of
+from pellucid.matrix import to_dense
+from pellucid.pdd.annotated import slots, table_of
+from pellucid.pdd.estimator import PDD
 from pellucid.regions import named_regions
 from pellucid.rfphate.estimator import RFPHATE
 from pellucid.study.columns import as_groups, as_label, find_column
-from pellucid.study.folds import assign_folds
 from pellucid.study.holdout import HELD_OUT_FOLD
 
 N_FOLDS = 5
@@ -104,6 +107,45 @@ def rfphate(
     model.fit(layer_of(adata, layer)[:, used], as_label(adata.obs[label]), donors)
     _store(adata, key_added, model, model.embedding_.copy(), used)
     adata.uns[key_added] = {"label": label, "metric": model.oob_metric_, "score": model.oob_score_}
+    return model
+
+
+def pdd(
+    adata: AnnData,
+    label: str | None = None,
+    *,
+    donor: str | None = None,
+    batch: str | None = None,
+    layer: str | None = None,
+    mask_var: Any = None,
+    **parameters: Any,
+) -> PDD:
+    """Find patterns in values that are already normalised, and return the estimator.
+
+    Writes `obs["pdd_cluster"]`, `obsm["pdd_units"]`, the summary to `uns["pdd"]["patterns"]`, and
+    with a `label` also `obs["pdd_status"]` and `obs["label_doubt"]`. Each held-out `donor` gives
+    one effect, and a pattern must hold within each `batch`. `parameters` are those of
+    `pellucid.PDD`, which chooses its own leading features.
+    """
+    used, x = _mask(adata, mask_var), layer_of(adata, layer)
+    if (
+        layer is None
+        and "pellucid" in adata.uns
+        and isinstance(adata.layers.get("input"), np.ndarray)
+    ):
+        # A run fills in missing values, which would make a pattern of their own.
+        x = np.where(np.isnan(adata.layers["input"]), np.nan, to_dense(x))
+    roles = {"label": label, "donor": donor, "batch": batch}
+    names = {role: find_column(name, adata.obs, role) for role, name in roles.items() if name}
+    read = {r: (as_label if r == "label" else as_groups)(adata.obs[n]) for r, n in names.items()}
+    table = table_of(x if used.all() else x[:, used], adata.var[used], adata.obs)
+    model = PDD(**parameters).fit(
+        table, read.get("label"), read.get("donor"), batches=read.get("batch")
+    )
+    adata.obs = adata.obs.drop(columns=["pdd_status", "label_doubt"], errors="ignore")
+    for slot, entries in slots(model, adata.obs_names, names.get("label")).items():
+        for name, value in entries.items():
+            getattr(adata, slot)[name] = value
     return model
 
 

@@ -69,7 +69,7 @@ def _digest(module: str) -> str:
 
 @cache
 def _references(path: Path) -> list[Path]:
-    found = [path.with_suffix(".html")]
+    found = list(path.parent.glob("*.html"))
     for module, names in IMPORT.findall(path.read_text(encoding="utf-8")):
         found += [_file(module), *(_file(f"{module}.{name}") for name in re.findall(r"\w+", names))]
     return found

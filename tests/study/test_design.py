@@ -9,10 +9,10 @@ from scipy import sparse
 from support import cells, proteins, said, saved, study
 
 from pellucid.copies import copy_groups, linked
+from pellucid.folds import assign_folds
 from pellucid.study import plasma
 from pellucid.study.association import predictability
 from pellucid.study.columns import as_label, is_classes
-from pellucid.study.folds import assign_folds
 
 PAIRS = st.lists(st.tuples(st.integers(-1, 8), st.integers(0, 30)), min_size=2, max_size=60)
 

@@ -133,6 +133,14 @@ properties:
       lam: {type: number, minimum: 0, maximum: 1000000, description: a number from 0 to 1000000}
       prototypes: {type: number, minimum: 0.001, maximum: 1, description: a share from 0.001 to 1}
       max_rows: {type: [integer, "null"], minimum: 30, description: null or a whole number of at least 30}
+  patterns:
+    type: object
+    additionalProperties: false
+    properties:
+      n_bins: {type: integer, minimum: 2, maximum: 5, description: a whole number from 2 to 5}
+      delta: {type: number, exclusiveMinimum: 0, maximum: 1, description: a share above 0 and up to 1}
+      max_items: {type: integer, minimum: 2, maximum: 10, description: a whole number from 2 to 10}
+      max_features: {type: integer, minimum: 2, maximum: 1000, description: a whole number from 2 to 1000}
   regions:
     type: object
     additionalProperties: false

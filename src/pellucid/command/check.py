@@ -13,6 +13,7 @@ STAGES = {
     "evidence": "Test the regions' features on held-out rows.",
     "supervised": "Train a second map with the label, and draw the rows that it has not seen.",
     "rfphate": "Grow a forest on the label, and map its out-of-bag proximities with RF-PHATE.",
+    "patterns": "Find patterns in half of the rows with PDD, and confirm them on the others.",
 }
 
 

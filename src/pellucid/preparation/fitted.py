@@ -100,14 +100,17 @@ class Preparation:
         A batch that `fit` did not see stays uncorrected, unless `correct_new_batches` is set. Its
         rows then depend on each other.
         """
-        normalised = apply(self._recipe.normalise, self._matrix(data))
+        normalised = self.normalise(data)
         features = self._for_maps(normalised, data.obs, correct_new_batches)
         return Prepared(apply(self._recipe.complete, normalised), features)
 
     def transform(self, data: "AnnData", *, correct_new_batches: bool = False) -> Matrix:
         """Return the features that a map reads."""
-        normalised = apply(self._recipe.normalise, self._matrix(data))
-        return self._for_maps(normalised, data.obs, correct_new_batches)
+        return self._for_maps(self.normalise(data), data.obs, correct_new_batches)
+
+    def normalise(self, data: "AnnData") -> Matrix:
+        """Return every feature's unscaled values, in which a missing one is still NaN."""
+        return apply(self._recipe.normalise, self._matrix(data))
 
     def fit_transform(self, data: "AnnData") -> Matrix:
         """Learn from the rows of `data`, and return their features."""

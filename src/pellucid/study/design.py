@@ -12,19 +12,19 @@ from numpy.typing import NDArray
 from pellucid.copies import copy_groups, donor_units
 from pellucid.errors import InputError, listing
 from pellucid.findings import Findings, counted
+from pellucid.folds import assign_folds
 from pellucid.preparation.stages import log_intensities
 from pellucid.study import plasma
 from pellucid.study.association import predictability, restates
 from pellucid.study.columns import as_groups, as_label, find_column, is_classes
 from pellucid.study.comparisons import compared_columns
-from pellucid.study.folds import assign_folds
+from pellucid.study.donors import DONOR_WORDS, repeated_donors
 from pellucid.study.screening import check_losses
 
 SMALL_CLASS = 5
 # A batch must explain this share of the label, and this many rows' worth, which chance seldom does.
 CONFOUNDING_SHARE, CONFOUNDING_ROWS = 0.05, 8
 TRACKING_P_VALUE = 0.01
-DONOR_WORDS = r"(?i)donor|patient|subject|individual|participant|mouse|animal"
 
 
 @dataclass(frozen=True)
@@ -123,13 +123,11 @@ def _units(data: AnnData, donors: pd.Series | None, n_folds: int, findings: Find
 
 
 def _find_repeated_donors(obs: pd.DataFrame, findings: Findings) -> None:
-    for name in obs.columns[obs.columns.astype(str).str.contains(DONOR_WORDS)]:
-        column = obs[name]
-        if 1 < column.nunique() < column.count() and not pd.api.types.is_float_dtype(column):
-            findings.warnings.append(
-                f"The {column.nunique():,} values of {name!r} repeat, as donors do. Give it as "
-                "--donor, or declare the rows independent with --donor none."
-            )
+    for name in repeated_donors(obs):
+        findings.warnings.append(
+            f"The {obs[name].nunique():,} values of {name!r} repeat, as donors do. Give it as "
+            "--donor, or declare the rows independent with --donor none."
+        )
 
 
 def _compare_with_label(obs: pd.DataFrame, read: dict[str, pd.Series], findings: Findings) -> None:

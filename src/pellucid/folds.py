@@ -4,15 +4,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pellucid.study.columns import is_classes
-
 
 def assign_folds(units: NDArray, label: pd.Series | None, n_folds: int, seed: int) -> NDArray:
     """Return each row's fold. A unit's rows share one, and each class is dealt out evenly."""
     n_units = units.max() + 1
     if label is None:
         strata = np.zeros(n_units)
-    elif is_classes(label):
+    elif isinstance(label.dtype, pd.CategoricalDtype):
         pairs = pd.DataFrame({"unit": units, "code": label.cat.codes.to_numpy()})
         commonest = pairs.value_counts().reset_index().drop_duplicates("unit")
         strata = commonest.sort_values("unit")["code"].to_numpy()

@@ -1,0 +1,62 @@
+"""What a fit did, and what it could not do, in sentences."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pellucid.errors import listing
+from pellucid.findings import Findings, counted
+from pellucid.pdd import growth, mining, spaces
+from pellucid.pdd.discovery import Discovery, can_confirm_link
+from pellucid.pdd.splitting import LEAST_DONORS
+from pellucid.pdd.study import Study
+
+# With fewer rows, Fisher's test cannot reach 0.05.
+LEAST_ROWS = 6
+
+
+def remarks(
+    study: Study,
+    found: Discovery,
+    held_out: NDArray,
+    left_out: dict[Hashable, str],
+    too_small: list[Any],
+) -> Findings:
+    """Return notes, and warnings about what could not be confirmed."""
+    said, donors = Findings(), study.replication.donors
+    mined, tested = (len(study.sample(marked)) for marked in (~held_out, held_out))
+    n_mined, n_usable = len(found.binning.attributes), len(study.usable)
+    columns = counted(n_mined, "column" if n_mined == n_usable else "leading column")
+    where = (
+        ""
+        if donors is None
+        else f", taking one effect from each of {counted(len(np.unique(donors[held_out])), 'donor')}"
+    )
+    tests = f", and tested them on {tested:,} other rows{where}" if tested else ""
+    said.notes.append(f"Looked for patterns in {columns} of {counted(mined, 'row')}{tests}.")
+    for kind in ("constant", "id-like"):
+        if names := [name for name, reason in left_out.items() if reason.startswith(kind)]:
+            said.notes.append(f"Left these {kind} columns out of the patterns: {listing(names)}.")
+    if too_small:
+        said.notes.append(f"These classes are too small to have patterns: {listing(too_small)}.")
+    if found.stopped:
+        said.notes.append(
+            f"The search for patterns stopped at its limits: the {spaces.MAX_SEARCHED} leading "
+            f"values and {growth.MAX_PATTERNS} patterns of a unit, {mining.MAX_SUBGROUPS} units of a "
+            f"group, {mining.MAX_UNITS + mining.MAX_FAINT_UNITS} units without the label, and {mining.MAX_RARE_GROUPS} rare groups."
+        )
+    if donors is not None and len(np.unique(donors[held_out])) < LEAST_DONORS:
+        said.warnings.append(
+            f"With {counted(donors.max() + 1, 'donor')}, too few can be held out to confirm any "
+            f"pattern: that takes {LEAST_DONORS}, and so {2 * LEAST_DONORS - 1} in all."
+        )
+    elif tested < LEAST_ROWS:
+        said.warnings.append("Too few rows were held out to confirm any pattern.")
+    elif not can_confirm_link(study, held_out):
+        said.warnings.append(
+            "The label belongs to the donor, and too few donors can be held out to confirm any "
+            "pattern's link to it."
+        )
+    return said
