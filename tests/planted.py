@@ -56,7 +56,7 @@ def protein_family(seed=0):
 
 
 def has_own_unit(model, pattern, others):
-    """Tell whether a confirmed pattern is the planted one, in a unit that has no value of another."""
+    """Tell whether a confirmed unit has all of a planted pattern's values, and none of another."""
     own = set(pattern.items())
     foreign = {item for other in others for item in other.items()} - own
     confirmed = model.all_patterns_[model.all_patterns_["confirmed"]]

@@ -20,6 +20,8 @@ def test_a_steps_digest_follows_the_code_that_it_uses(tmp_path, monkeypatch):
 
     assert changed_by("evnet/loss.py") == {"evnet", "explain", "evidence", "supervised"}
     assert changed_by("rfphate/bags.py") == {"rfphate"}
+    assert changed_by("pdd/votes.py") == {"patterns"}
+    assert changed_by("report/patterns.html") == {"report"}
     assert changed_by("readers/fcs.py") == {"read"}
     assert changed_by("report/page.html") == {"report"}
 
@@ -31,6 +33,7 @@ def test_a_steps_digest_follows_the_code_that_it_uses(tmp_path, monkeypatch):
         ("prepare", {"scanpy", "torch", "sklearn", "matplotlib"}),
         ("evnet", {"scanpy", "matplotlib"}),
         ("regions", {"scanpy", "torch", "sklearn"}),
+        ("patterns", {"scanpy", "torch"}),
         ("plot_markers", {"anndata", "pandas"}),
         ("report", {"numpy"}),
     ],

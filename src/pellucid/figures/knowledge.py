@@ -30,7 +30,7 @@ TEXT_INCHES, ENTITY_INCHES, LEFT_INCHES, GAP_INCHES, FOOT_INCHES, HEAD_INCHES = 
     1.3,
     0.3,
 )
-TEXT_WIDTH = 76
+TEXT_WIDTH = 70
 
 
 def knowledge_figure(
@@ -84,34 +84,39 @@ def knowledge_figure(
             table[column.cat.codes.to_numpy()[rows]][None], aspect="auto", interpolation="nearest"
         )
         axes.set_ylabel(title, rotation=0, ha="right", va="center", size=7)
-        anchor = np.array([lefts[at], FOOT_INCHES - 0.35]) / figure.get_size_inches()
-        figure.legend(
-            [Patch(color=colour) for colour in colours.values()],
-            [shortened(name, 20) for name in colours],
-            **{"loc": "upper left", "bbox_to_anchor": tuple(anchor), "ncols": 3, "fontsize": 6},
-            **{
-                "title": title,
-                "title_fontsize": 7,
-                "alignment": "left",
-                "handlelength": 1,
-                "columnspacing": 1,
-            },
-        )
+        _key(figure, title, colours, lefts[at])
     return figure
 
 
 def _knowledge_space(axes: Axes, codes: list[str], counts: np.ndarray, groups: pd.Series) -> None:
-    shares = pd.DataFrame(counts > 0).groupby(groups.array, observed=False).mean().T.to_numpy()
+    means = pd.DataFrame(counts).groupby(groups.array, observed=False).mean().T.to_numpy()
+    shares = means / means.max(axis=1, keepdims=True).clip(1e-9)
     axes.imshow(shares, "Blues", aspect="auto", vmin=0, vmax=1)
-    for (row, column), share in np.ndenumerate(shares):
-        if share >= 0.005:
-            colour = "white" if share > 0.6 else "black"
-            axes.text(column, row, f"{share:.0%}", ha="center", va="center", size=5.5, color=colour)
+    for (row, column), mean in np.ndenumerate(means):
+        if mean >= 0.05:
+            colour = "white" if shares[row, column] > 0.6 else "black"
+            axes.text(column, row, f"{mean:.1f}", ha="center", va="center", size=5.5, color=colour)
     names = [shortened(name, 22) for name in groups.cat.categories]
     axes.set_xticks(range(len(names)), names, rotation=90, size=6.5)
     axes.set_yticks(range(len(codes)), codes, size=7)
     axes.tick_params(length=0)
     axes.set_title("Knowledge space")
+
+
+def _key(figure: Figure, title: str, colours: dict[str, str], left: float) -> None:
+    figure.legend(
+        [Patch(color=colour) for colour in colours.values()],
+        [shortened(name, 20) for name in colours],
+        loc="upper left",
+        bbox_to_anchor=tuple(np.array([left, FOOT_INCHES - 0.35]) / figure.get_size_inches()),
+        ncols=3,
+        fontsize=6,
+        title=title,
+        title_fontsize=7,
+        alignment="left",
+        handlelength=1,
+        columnspacing=1,
+    )
 
 
 def _largest(groups: pd.Series) -> pd.Series:

@@ -76,7 +76,7 @@ class Address:
         return np.unpackbits(bytes_, axis=-1, count=self.n_rows).view(bool)
 
     def blocks(self, sets: NDArray) -> Iterator[tuple[slice, NDArray]]:
-        """Yield runs of rows, each with a mask of shape (rows, sets) that is small enough to hold."""
+        """Yield runs of rows, each with a small mask of shape (rows, sets)."""
         for words in row_blocks(sets.shape[1], WORD * len(sets)):
             rows = slice(WORD * words.start, min(WORD * words.stop, self.n_rows))
             part = replace(self, n_rows=rows.stop - rows.start)
@@ -101,7 +101,7 @@ def sizes_of(sets: NDArray) -> NDArray:
 
 
 def overlaps(first: NDArray, second: NDArray | None = None) -> NDArray:
-    """Return how many rows each of the `first` sets shares with each of the `second`, or its own."""
+    """Count the rows that each of the `first` sets shares with each `second`, or each other."""
     counts = np.zeros((len(first), len(first if second is None else second)), dtype=np.int64)
     if second is None:
         for at, rows in enumerate(first):

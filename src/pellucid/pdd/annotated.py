@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from anndata import AnnData
 from numpy.typing import NDArray
 
 from pellucid.matrix import Matrix, to_dense
@@ -19,6 +18,8 @@ NO_CLUSTER = "none"
 def table_of(values: Matrix, var: pd.DataFrame, obs: pd.DataFrame) -> Table:
     """Name the features by their symbols, and give a run's categories their levels back."""
     names = display_names(var)
+    symbols = names.str.replace(r"(?<=.)_ENS[A-Z]*G\d{11}$", "", regex=True)
+    names = symbols.mask(symbols.duplicated(keep=False), names)
     types = var.get("variable_type", pd.Series("", var.index)).to_numpy(dtype=object)
     if not np.isin(types, ["category", "ordered"]).any():
         return Table(values, list(made_unique(names)), {})

@@ -69,7 +69,7 @@ class HeldOut:
     def links(
         self, patterns: Sequence[Sequence[int]], wanted: NDArray, classes: NDArray
     ) -> pd.DataFrame:
-        """Return each pattern's rows, the `wanted` class's share of them, its lift, and a p-value."""
+        """Return each pattern's rows, the `wanted` class's share and lift, and a p-value."""
         sets = class_sets(self._laid_out(classes[self._rows]), classes.max() + 1)
         labelled, results = np.bitwise_or.reduce(sets), np.zeros((len(patterns), 4))
         for block in row_blocks(len(patterns), self._width // 4):

@@ -29,7 +29,7 @@ TEST_COLUMNS = ["held_out_support", "effect_size", "p_value", "label_share", "la
 class Discovery:
     """The `units` of both runs, and in `tests` a row for each of their patterns.
 
-    `distinct` marks the units that repeat no earlier one. `free_items` were mined without the label.
+    `distinct` marks the units that repeat no earlier one. `free_items` never saw the label.
     """
 
     binning: Binning
@@ -132,11 +132,11 @@ def _confirm(tests: pd.DataFrame, held_out: HeldOut, study: Study) -> None:
     if len(linked):
         found = held_out.links(list(linked["items"]), linked["class_"].to_numpy(), study.classes)
         p = _corrected(found["p"], linked["leads"])
-        columns = found["support"], found["lift"], p, found["share"], p
+        columns = [found["support"], found["lift"], p, found["share"], p]
         tests.loc[linked.index, TEST_COLUMNS] = np.column_stack(columns)
     if len(free):
         found = held_out.associations(list(free["items"]))
-        columns = found["support"], found["lift"], _corrected(found["p"], free["leads"])
+        columns = [found["support"], found["lift"], _corrected(found["p"], free["leads"])]
         tests.loc[free.index, TEST_COLUMNS[:3]] = np.column_stack(columns)
 
 

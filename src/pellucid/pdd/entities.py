@@ -15,7 +15,7 @@ LEAST_ENRICHMENT = 2
 
 @dataclass(frozen=True)
 class Clusters:
-    """Subgroups, with the `shares` of all rows that hold their items, and then the `rare` groups."""
+    """Subgroups, with the `shares` of all rows that hold their items, and then `rare` groups."""
 
     names: list[str]
     subgroups: list[list[int]]
@@ -70,7 +70,7 @@ def class_status(counts: NDArray, classes: NDArray) -> tuple[NDArray, NDArray]:
     others[classes, rows] = 0
     rival = others.max(axis=0)
     # A row cannot be blamed for lacking patterns that its class does not have.
-    has_none = ~counts.any(axis=1)[classes]
+    has_none = counts.max(axis=1)[classes] == 0
     cases = [has_none, (own == 0) & (rival == 0), own > rival, own == rival, own == 0]
     status = np.select(cases, [UND, OL, COR, UND, CRA], INC)
     is_other = np.isin(status, (INC, CRA))

@@ -1,16 +1,18 @@
 """Find the delta-closed patterns among the subsets of a subgroup."""
 
 from dataclasses import dataclass
+from math import comb
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import xlogy
+from scipy.special import gammainc, xlogy
 
 from pellucid.pdd.address import Address, sizes_of, subset_covers
 from pellucid.pdd.residuals import SIGNIFICANT, pair_residual, pattern_residual
 from pellucid.pdd.spaces import LEAST_ROWS, MAX_SEARCHED
 
 MAX_PATTERNS = 40
+CHANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,15 @@ class Pattern:
     observed: int
     expected: float
     residual: float
+
+    def beats_chance(self, n_items: int) -> bool:
+        """Tell whether chance would hardly give such a pattern among all that `n_items` make.
+
+        The tail is Poisson's, scaled to the residual's variance, since few rows skew the count.
+        """
+        scale = self.expected * (self.residual / (self.observed - self.expected)) ** 2
+        tail = gammainc(self.observed * scale, self.expected * scale)
+        return bool(tail * float(comb(n_items, len(self.items))) <= CHANCE)
 
 
 @dataclass(frozen=True)

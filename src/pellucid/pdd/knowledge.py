@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pellucid.pdd.address import Address, packed, sizes_of
+from pellucid.pdd.address import Address, sizes_of
 from pellucid.pdd.discovery import ALPHA, Discovery
 from pellucid.pdd.entities import STATUSES, Clusters, class_status, follows_free_run, tally
 from pellucid.pdd.mining import Miner, Unit
@@ -79,7 +79,7 @@ class Knowledge:
         ).index.to_numpy()
 
     def units(self) -> pd.DataFrame:
-        """Return the knowledge space: each unit's union pattern, and the rows of each class in it."""
+        """Return the knowledge space: each unit's union pattern, and its rows by class."""
         binning, by_unit = self.found.binning, self.tests["unit"].to_numpy()
         unions = [
             [at for at in unit.members if any(at in each.items for each in unit.patterns)]
@@ -121,20 +121,24 @@ class Knowledge:
         )
 
     def clusters(self) -> Clusters:
-        """Return the entity clusters, which never see the label."""
-        units = zip(self.codes, self.found.units, self.found.distinct, strict=True)
+        """Return the entity clusters, which never see the label. A unit of noise makes none."""
+        confirmed, n_items = set(self.tests["unit"][self.confirmed]), len(self.found.free_items)
         free = {
-            code: unit.members for code, unit, distinct in units if distinct and unit.class_ < 0
+            self.codes[at]: unit.members
+            for at, unit in enumerate(self.found.units)
+            if unit.class_ < 0
+            and self.found.distinct[at]
+            and (at in confirmed or unit.patterns[0].beats_chance(n_items))
         }
         return Clusters.fit(self.address, free, self.rare)
 
     def outliers(self) -> NDArray:
         """Mark the rows that hold no pattern."""
         in_rare_group = self.address.rows_in(self.address.covers(list(self.rare.values())))
-        return ~self.holdings.any(axis=0) & ~in_rare_group.any(axis=0)
+        return self.holdings.sum(axis=0) + in_rare_group.sum(axis=0) == 0
 
     def statuses(self) -> pd.DataFrame:
-        """Return each row's class status in the two runs and in the end, and its patterns' class."""
+        """Return each row's class status in each run and in the end, and its patterns' class."""
         classes, n_classes = self.study.classes, len(self.study.class_names)
         of_class, with_label = (self.tests[name].to_numpy() for name in ("class_", "with_label"))
         labelled, free = (
@@ -156,14 +160,15 @@ class Knowledge:
         )
 
     def _rare_groups(self) -> dict[str, list[int]]:
-        original = packed(self.study.replication.original)
-        n_original = int(sizes_of(original))
-        address = Address(self.address.bits & original, self.address.owners, n_original)
+        address, original = self.address, self.study.replication.original
+        if not original.all():
+            address = Address.of(self.found.binning, self.study.table, np.flatnonzero(original))
         miner = Miner(address, self.found.free_items, self.study.search, np.random.default_rng(0))
         known = [unit for unit in self.found.units if unit.class_ < 0]
-        groups = miner.rare_groups(known)
+        n_columns = len(np.unique(address.owners[miner.items]))
+        groups = miner.rare_groups(known, len(miner.items) * len(self.study.usable) // n_columns)
         self.found.stopped |= miner.stopped
-        return {f"rare {at}": list(group.items) for at, group in enumerate(groups, start=1)}
+        return {f"rare {at}": group for at, group in enumerate(groups, start=1)}
 
     def _class_names(self, codes: Any) -> pd.Categorical:
         return pd.Categorical.from_codes(np.asarray(codes, dtype=int), self.study.class_names)

@@ -4,17 +4,15 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from math import comb
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import pdtrc
 
 from pellucid.pdd.address import Address, sizes_of
+from pellucid.pdd.conjunctions import conjunctions
 from pellucid.pdd.growth import Pattern, Search
 from pellucid.pdd.residuals import SIGNIFICANT, Pairs
 from pellucid.pdd.spaces import (
-    LEAST_ROWS,
     MAX_SEARCHED,
     Spaces,
     completed,
@@ -30,7 +28,6 @@ MAX_SUBGROUPS = 4
 MAX_FAINT_TRIES = 200
 MAX_BORROWED = 2
 FAINT_RESIDUAL = 3.0
-FAINT_CHANCE = 0.05
 MAX_UNITS_OF_CLASS = 3
 MAX_RARE_GROUPS = 10
 RARE_SHARE = 0.1
@@ -73,7 +70,13 @@ class Miner:
                 self._add(spaces.nearest(members), members, patterns)
                 taken[members] = True
         self._units = self._first(iter(self._units), MAX_UNITS)
-        for members, patterns in self._first(self._faint(own, pairs, ~taken), MAX_FAINT_UNITS):
+        for members, patterns in self._first(
+            self._faint(own, ~taken, pairs=pairs), MAX_FAINT_UNITS
+        ):
+            self._add(spaces.nearest(members), members, patterns)
+            taken[members] = True
+        for members in self._first(conjunctions(own, ~taken, len(taken)), MAX_FAINT_UNITS):
+            patterns = self.search.among(self.address, self._named(members))
             self._add(spaces.nearest(members), members, patterns)
         return self._units
 
@@ -99,20 +102,30 @@ class Miner:
                     self._add(place, members.tolist(), patterns, class_)
         return self._units
 
-    def rare_groups(self, known: list[Unit]) -> list[Pattern]:
-        """Return patterns of rare values that none of the `known` units has."""
-        sizes = sizes_of(self.address.bits[self.items])
-        rare = (sizes >= LEAST_ROWS) & (sizes <= RARE_SHARE * self.address.n_rows)
-        rare &= ~np.isin(self.items, [item for unit in known for item in unit.members])
-        owners = self.address.owners[self.items]
-        needed = np.isin(owners, owners[rare])
-        if len(np.unique(owners[rare])) < LEAST_RARE_ITEMS:
-            return []
-        n_searched, self.items = len(self.items), self.items[needed]
+    def rare_groups(self, known: list[Unit], n_searched: int) -> list[list[int]]:
+        """Return small groups' values that none of the `known` units has: rare ones, then common.
+
+        `n_searched` counts the items of all columns, since the mined ones were chosen among them.
+        """
         own = self.address.only(self.items)
-        found = (each[0] for _, each in self._faint(own, Pairs.of(own), rare[needed], n_searched))
-        long_enough = (each for each in found if len(each.items) >= LEAST_RARE_ITEMS)
-        return self._first(long_enough, MAX_RARE_GROUPS)
+        free = ~np.isin(self.items, [item for unit in known for item in unit.members])
+        rare = free & (sizes_of(own.bits) <= RARE_SHARE * own.n_rows)
+        groups = []
+        if len(np.unique(own.owners[rare])) >= LEAST_RARE_ITEMS:
+            needed = np.isin(own.owners, own.owners[rare])
+            part = Miner(self.address, self.items[needed], self.search, self.rng)
+            found = part._faint(own.only(needed), rare[needed], n_searched)
+            groups = [
+                list(each[0].items) for _, each in found if len(each[0].items) >= LEAST_RARE_ITEMS
+            ]
+        free &= ~np.isin(self.items, [item for group in groups for item in group])
+        groups += map(self._named, conjunctions(own, free, n_searched))
+        kept, seen = [], np.zeros_like(own.bits[0])
+        for group, rows in zip(groups, self.address.covers(groups), strict=True):
+            if 2 * sizes_of(rows & seen) < sizes_of(rows) <= RARE_SHARE * own.n_rows:
+                kept.append(group)
+                seen |= rows
+        return self._first(iter(kept), MAX_RARE_GROUPS)
 
     def _disentangle(self, own: Address) -> tuple[Pairs, Spaces]:
         pairs = Pairs.of(own)
@@ -120,9 +133,10 @@ class Miner:
         return pairs, Spaces.of(pairs.residuals, noise, threshold_for(own.n_rows))
 
     def _faint(
-        self, own: Address, pairs: Pairs, free: NDArray, n_searched: int = 0
+        self, own: Address, free: NDArray, n_searched: int = 0, pairs: Pairs | None = None
     ) -> Iterator[tuple[list[int], list[Pattern]]]:
         """Yield subgroups whose best pattern chance would not give among all of its length."""
+        pairs = pairs or Pairs.of(own)
         threshold = max(FAINT_RESIDUAL, threshold_for(own.n_rows))
         links = links_among(pairs, threshold) & free & free[:, None]
         for core in self._first(subgroups(free, ~free, links, pairs.residuals), MAX_FAINT_TRIES):
@@ -130,11 +144,9 @@ class Miner:
             # Rows with many values of another unit are a part of it, and their own values are new.
             if np.count_nonzero(~free[members]) > MAX_BORROWED:
                 members = core
-            if patterns := self.search.among(self.address, self._named(members)):
-                best = patterns[0]
-                n_such = float(comb(n_searched or len(free), len(best.items)))
-                if pdtrc(best.observed - 1, best.expected) * n_such <= FAINT_CHANCE:
-                    yield members, patterns
+            patterns = self.search.among(self.address, self._named(members))
+            if patterns and patterns[0].beats_chance(n_searched or len(free)):
+                yield members, patterns
 
     def _add(
         self, place: tuple[int, int], members: list[int], patterns: list[Pattern], class_: int = -1

@@ -15,6 +15,11 @@ from pellucid.pdd.study import Study
 
 # With fewer rows, Fisher's test cannot reach 0.05.
 LEAST_ROWS = 6
+LIMITS = (
+    f"The search for patterns stopped at its limits: a unit's {spaces.MAX_SEARCHED} leading values "
+    f"and {growth.MAX_PATTERNS} best patterns, {mining.MAX_SUBGROUPS} units of a group, "
+    f"{mining.MAX_UNITS} of all spaces, and {mining.MAX_FAINT_UNITS} faint units or rare groups."
+)
 
 
 def remarks(
@@ -29,12 +34,9 @@ def remarks(
     mined, tested = (len(study.sample(marked)) for marked in (~held_out, held_out))
     n_mined, n_usable = len(found.binning.attributes), len(study.usable)
     columns = counted(n_mined, "column" if n_mined == n_usable else "leading column")
-    where = (
-        ""
-        if donors is None
-        else f", taking one effect from each of {counted(len(np.unique(donors[held_out])), 'donor')}"
-    )
-    tests = f", and tested them on {tested:,} other rows{where}" if tested else ""
+    tests = f", and tested them on {tested:,} other rows" if tested else ""
+    if tested and donors is not None:
+        tests += f", with one effect for each of {len(np.unique(donors[held_out])):,} donors"
     said.notes.append(f"Looked for patterns in {columns} of {counted(mined, 'row')}{tests}.")
     for kind in ("constant", "id-like"):
         if names := [name for name, reason in left_out.items() if reason.startswith(kind)]:
@@ -42,11 +44,7 @@ def remarks(
     if too_small:
         said.notes.append(f"These classes are too small to have patterns: {listing(too_small)}.")
     if found.stopped:
-        said.notes.append(
-            f"The search for patterns stopped at its limits: the {spaces.MAX_SEARCHED} leading "
-            f"values and {growth.MAX_PATTERNS} patterns of a unit, {mining.MAX_SUBGROUPS} units of a "
-            f"group, {mining.MAX_UNITS + mining.MAX_FAINT_UNITS} units without the label, and {mining.MAX_RARE_GROUPS} rare groups."
-        )
+        said.notes.append(LIMITS)
     if donors is not None and len(np.unique(donors[held_out])) < LEAST_DONORS:
         said.warnings.append(
             f"With {counted(donors.max() + 1, 'donor')}, too few can be held out to confirm any "

@@ -42,7 +42,7 @@ def run(
     independent: bool,
     pdd: dict[str, Any],
 ) -> None:
-    """Write the knowledge base and each row's cluster, status and doubt, or say why there are none."""
+    """Write the knowledge base and each row's results, or say why there are none."""
     values, known = read_values(data), read_slot(roles, "obs")
     label, notes = known.get("label"), []
     if label is not None and "donor" not in known and not independent:
