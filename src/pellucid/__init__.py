@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from pellucid.readers.dispatch import read
     from pellucid.rfphate.estimator import RFPHATE
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["PDD", "RFPHATE", "EVNet", "InputError", "Preparation", "pl", "read", "tl"]
 
 # Loaded on first use: torch and anndata take seconds to import, and most callers need one at most.

@@ -99,7 +99,9 @@ def test_an_outcome_is_cut_into_thirds():
     frame, _ = patients()
     model = PDD().fit(frame, frame["age"] * 1.5)
     assert model.classes_.tolist() == ["low", "middle", "high"]
-    assert "age high: " in " ".join(model.patterns_["finding"])
+    assert (
+        model.patterns_["finding"].str.fullmatch(r"age high: \d+ rows, \d+% with age = high").any()
+    )
 
 
 @pytest.mark.parametrize("labelled", [True, False])

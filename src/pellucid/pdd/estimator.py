@@ -21,8 +21,8 @@ from pellucid.pdd.discovery import discover
 from pellucid.pdd.doubt import doubts, votes_of
 from pellucid.pdd.entities import OL, STATUSES
 from pellucid.pdd.growth import Search
-from pellucid.pdd.knowledge import Knowledge, with_findings
-from pellucid.pdd.remarks import remarks
+from pellucid.pdd.knowledge import Knowledge
+from pellucid.pdd.remarks import remarks, with_findings
 from pellucid.pdd.spaces import MAX_SEARCHED
 from pellucid.pdd.splitting import Replication
 from pellucid.pdd.study import Study, read_classes
@@ -125,6 +125,7 @@ class PDD(ClassifierMixin, BaseEstimator):
         found = discover(study, self.held_out_)
         index = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(table))
         self._record(study, Knowledge(study, found, trusting=held_out is False), index)
+        self.patterns_ = with_findings(self.patterns_, getattr(y, "name", None))
         said = remarks(study, found, self.held_out_, self.left_out_, too_small)
         self.notes_, self.warnings_ = said.notes, said.warnings
         self._columns, self.n_features_in_ = table.names, len(table.names)
@@ -196,7 +197,7 @@ class PDD(ClassifierMixin, BaseEstimator):
     def _record(self, study: Study, knowledge: Knowledge, index: pd.Index) -> None:
         self._binning, self._clusters = knowledge.found.binning, knowledge.clusters()
         self.all_patterns_, self.units_ = knowledge.patterns(), knowledge.units()
-        self.patterns_ = with_findings(self.all_patterns_.loc[knowledge.summary()])
+        self.patterns_ = self.all_patterns_.loc[knowledge.summary()]
         self.doubts_donors_ = study.replication.label_is_the_donors(study.classes)
         self.rare_groups_ = knowledge.rare_groups()
         self.holdings_ = pd.DataFrame(knowledge.holdings.T, index, knowledge.codes)

@@ -74,9 +74,8 @@ class Knowledge:
         ).sort_values(["empty", "rank"], kind="stable")
         best["turn"] = best.groupby("with_label").cumcount()
         shown = best.sort_values(["empty", "turn"], kind="stable")[:MAX_SUMMARY]
-        return shown.sort_values(
-            ["with_label", "empty", "unit"], ascending=[False, True, True]
-        ).index.to_numpy()
+        shown = shown.assign(purity=-shown["label_share"].where(shown["with_label"]))
+        return shown.sort_values(["purity", "empty", "unit"]).index.to_numpy()
 
     def units(self) -> pd.DataFrame:
         """Return the knowledge space: each unit's union pattern, and its rows by class."""
@@ -172,16 +171,6 @@ class Knowledge:
 
     def _class_names(self, codes: Any) -> pd.Categorical:
         return pd.Categorical.from_codes(np.asarray(codes, dtype=int), self.study.class_names)
-
-
-def with_findings(patterns: pd.DataFrame) -> pd.DataFrame:
-    """Add each pattern as a sentence, which names its class only if that link is confirmed."""
-    findings = [
-        f"{each['pattern']}: {each['support']:,} rows"
-        + (f", {each['label_share']:.0%} {each['label']}" if each.get("label_confirmed") else "")
-        for each in patterns.to_dict("records")
-    ]
-    return patterns.reset_index(drop=True).assign(finding=pd.Series(findings, dtype=object))
 
 
 def _code(unit: Unit) -> str:

@@ -1,9 +1,10 @@
-"""What a fit did, and what it could not do, in sentences."""
+"""What a fit found, what it did, and what it could not do, in sentences."""
 
 from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from pellucid.errors import listing
@@ -15,11 +16,28 @@ from pellucid.pdd.study import Study
 
 # With fewer rows, Fisher's test cannot reach 0.05.
 LEAST_ROWS = 6
+# Classes that mean nothing without the label's name.
+BARE_WORDS = ("yes", "true", "false", "present", "absent", "low", "middle", "high", "0.0", "1.0")
 LIMITS = (
     f"The search for patterns stopped at its limits: a unit's {spaces.MAX_SEARCHED} leading values "
     f"and {growth.MAX_PATTERNS} best patterns, {mining.MAX_SUBGROUPS} units of a group, "
     f"{mining.MAX_UNITS} of all spaces, and {mining.MAX_FAINT_UNITS} faint units or rare groups."
 )
+
+
+def with_findings(patterns: pd.DataFrame, label: Hashable | None) -> pd.DataFrame:
+    """Add each pattern as a sentence, which names its class only if that link is confirmed."""
+    findings = []
+    for each in patterns.to_dict("records"):
+        findings.append(f"{each['pattern']}: {each['support']:,} rows")
+        if each.get("label_confirmed"):
+            name = str(each["label"])
+            if label is not None and (name.casefold() in BARE_WORDS or len(name) < 3):
+                name = f"with {label} = {name}"
+            findings[-1] += f", {each['label_share']:.0%} {name}"
+            if each["with_label"] and each["label_share"] < 0.5:
+                findings[-1] += f" ({each['effect_size']:.1f} times its usual share)"
+    return patterns.reset_index(drop=True).assign(finding=pd.Series(findings, dtype=object))
 
 
 def remarks(

@@ -44,7 +44,7 @@ def run(
 ) -> None:
     """Write the knowledge base and each row's results, or say why there are none."""
     values, known = read_values(data), read_slot(roles, "obs")
-    label, notes = known.get("label"), []
+    label, notes = None if title is None else known["label"].rename(title), []
     if label is not None and "donor" not in known and not independent:
         for name in donors_with_one_label(values.obs, label)[:1]:
             known["donor"] = as_groups(values.obs[name])
