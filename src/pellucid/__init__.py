@@ -12,9 +12,20 @@ if TYPE_CHECKING:
     from pellucid.preparation.fitted import Preparation
     from pellucid.readers.dispatch import read
     from pellucid.rfphate.estimator import RFPHATE
+    from pellucid.tsne.estimator import SteppedTSNE
 
 __version__ = "0.3.0"
-__all__ = ["PDD", "RFPHATE", "EVNet", "InputError", "Preparation", "pl", "read", "tl"]
+__all__ = [
+    "PDD",
+    "RFPHATE",
+    "EVNet",
+    "InputError",
+    "Preparation",
+    "SteppedTSNE",
+    "pl",
+    "read",
+    "tl",
+]
 
 # Loaded on first use: torch and anndata take seconds to import, and most callers need one at most.
 _MODULES = {
@@ -22,6 +33,7 @@ _MODULES = {
     "PDD": "pellucid.pdd.estimator",
     "Preparation": "pellucid.preparation.fitted",
     "RFPHATE": "pellucid.rfphate.estimator",
+    "SteppedTSNE": "pellucid.tsne.estimator",
     "read": "pellucid.readers.dispatch",
 }
 

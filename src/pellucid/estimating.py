@@ -19,7 +19,7 @@ MIN_ROWS = 6
 
 
 class MapEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """A map that has `embedding_` and `feature_importances_` once it is fitted."""
+    """A map that has `embedding_` once it is fitted, and may have `feature_importances_`."""
 
     # The kind that its file declares, and the fitted attributes that JSON can hold.
     _kind: ClassVar[str]
@@ -38,7 +38,9 @@ class MapEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             "fitted": {name: getattr(self, name) for name in self._plain_attributes},
             "features": list(getattr(self, "feature_names_in_", [])),
         }
-        results = {"embedding": self.embedding_, "importance": self.feature_importances_}
+        results = {"embedding": self.embedding_}
+        if hasattr(self, "feature_importances_"):
+            results["importance"] = self.feature_importances_
         write_model(path, self._kind, record, self._arrays() | results)
 
     @classmethod
@@ -48,8 +50,10 @@ class MapEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         model = cls(device=device, **record["parameters"])
         for name, value in record["fitted"].items():
             setattr(model, name, value)
-        model.embedding_, model.feature_importances_ = arrays["embedding"], arrays["importance"]
-        model.n_features_in_ = len(model.feature_importances_)
+        model.embedding_ = arrays["embedding"]
+        if "importance" in arrays:
+            model.feature_importances_ = arrays["importance"]
+            model.n_features_in_ = len(model.feature_importances_)
         if record["features"]:
             model.feature_names_in_ = np.array(record["features"], dtype=object)
         model._restore(arrays)

@@ -1,13 +1,10 @@
-"""Nearest neighbours on the training device."""
+"""The neighbours that a row is interpolated with."""
 
 import torch
 from torch import Tensor
 
-from pellucid.nearest import closest, refined_centres
+from pellucid.neighbor_search import nearest_neighbors, positions
 
-ROWS_PER_CELL = 512
-PROBED_CELLS = 4
-FARTHEST = 1e30
 SPARE_CANDIDATES = 8
 # The ranks of the neighbours whose distances say how crowded a row's surroundings are.
 CROWDING_RANKS = 6
@@ -26,7 +23,7 @@ def training_neighbors(
     else:
         neighbors = classes.new_empty(len(points), k)
     if classes is not None:
-        for members in _positions(classes + 1, 1)[1:]:
+        for members in positions(classes + 1, 1)[1:]:
             within = _without_hubs(points[members], k, generator)
             neighbors[members] = members[within]
     return neighbors
@@ -44,51 +41,3 @@ def _without_hubs(points: Tensor, k: int, generator: torch.Generator) -> Tensor:
     order = (squared / spacing[candidates]).argsort(dim=1, stable=True)
     # A class of `k` rows or fewer repeats its members.
     return candidates.gather(1, order[:, torch.arange(k) % n_candidates])
-
-
-def nearest_neighbors(points: Tensor, k: int, generator: torch.Generator) -> tuple[Tensor, Tensor]:
-    """Return the squared distances and indices of each row's `k` nearest other rows.
-
-    Rows are sorted into k-means cells, and each is compared with the members of its
-    `PROBED_CELLS` closest cells. The search is exact up to about 2,500 rows.
-    """
-    n_rows = len(points)
-    n_cells = n_rows // ROWS_PER_CELL
-    if n_cells <= PROBED_CELLS:
-        partial, found = closest(points, points, k + 1)
-    else:
-        partial, found = _search_cells(points, _cell_centres(points, n_cells, generator), k + 1)
-    # Among duplicates a row need not come first in its own list, or be in it at all.
-    is_self = found == torch.arange(n_rows, device=points.device)[:, None]
-    others = is_self.to(torch.uint8).argsort(dim=1, stable=True)[:, :k]
-    squared = partial.gather(1, others) + points.norm(dim=1, keepdim=True).square()
-    return squared.clamp(0, FARTHEST), found.gather(1, others)
-
-
-def _cell_centres(points: Tensor, n_cells: int, generator: torch.Generator) -> Tensor:
-    order = torch.randperm(len(points), generator=generator)[: 64 * n_cells]
-    sample = points[order.to(points.device)]
-    return refined_centres(sample, sample[:n_cells])
-
-
-def _search_cells(points: Tensor, centres: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    n_rows, n_probes = len(points), min(PROBED_CELLS, len(centres))
-    probes = closest(points, centres, n_probes)[1]
-    distances = points.new_full((n_rows * n_probes, k), torch.inf)
-    # A row whose cells hold too few others keeps itself as a neighbour, which does no harm.
-    indices = torch.arange(n_rows, device=points.device).repeat_interleave(n_probes * k).view(-1, k)
-    members_by_cell = _positions(probes[:, 0], len(centres))
-    visits_by_cell = _positions(probes.flatten(), len(centres))
-    for members, visits in zip(members_by_cell, visits_by_cell, strict=True):
-        # Only a heap of duplicates fills a cell this far, and any of them is as near as the next.
-        members = members[: 32 * ROWS_PER_CELL]
-        if count := min(k, len(members)):
-            distance, index = closest(points[visits // n_probes], points[members], count)
-            distances[visits, :count], indices[visits, :count] = distance, members[index]
-    best = distances.view(n_rows, -1).topk(k, largest=False)
-    return best.values, indices.view(n_rows, -1).gather(1, best.indices)
-
-
-def _positions(cell: Tensor, n_cells: int) -> tuple[Tensor, ...]:
-    """Return, for each cell, the positions that hold its number."""
-    return cell.argsort(stable=True).split(cell.bincount(minlength=n_cells).tolist())
