@@ -14,7 +14,7 @@ exclude: {}
 # Columns that must not be features, and columns that must.
 drop: []
 keep: []
-# Stages to leave out: supervised, rfphate, evidence, patterns.
+# Stages to leave out: supervised, rfphate, tsne, evidence, scoreboard, patterns.
 skip: []
 seed: 0
 # auto, cpu, cuda or cuda:N.
@@ -81,6 +81,20 @@ rfphate:
   prototypes: 0.2
   # How many labelled rows to train on. The others are placed. null trains on all.
   max_rows: 20000
+
+tsne:
+  # auto maps mixed tables, and other inputs of up to 5,000 rows. always maps any.
+  run: auto
+  n_components: 2
+  perplexity: 30
+  # The iterations that the larger perplexities share, and all iterations. 0 steps is plain t-SNE.
+  step_iter: 250
+  max_iter: auto
+  # gd or l-bfgs, and spca or random.
+  optimizer: gd
+  init: spca
+  # How much harder neighbours attract in the final run.
+  exaggeration: 1.1
 
 patterns:
   # Bins of equal size for a column of numbers.

@@ -15,6 +15,13 @@ if runs(config, "rfphate"):
     PARTS.append(rules.rfphate)
     FACTS.append(rules.rfphate)
     MODELS.append(rules.rfphate.output.model)
+if runs(config, "tsne"):
+    PARTS.append(rules.tsne)
+    FACTS.append(rules.tsne)
+    MODELS.append(rules.tsne.output.model)
+if runs(config, "scoreboard"):
+    PARTS.append(rules.scoreboard)
+    FACTS.append(rules.scoreboard)
 if runs(config, "patterns"):
     PARTS.append(rules.patterns)
     FACTS.append(rules.patterns)

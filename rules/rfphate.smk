@@ -6,7 +6,9 @@ rule rfphate:
         features=rules.prepare.output.features,
         unscaled=rules.prepare.output.unscaled,
         roles=rules.design.output.roles,
+        design=rules.design.output.part,
     output:
+        held_out="work/{run}/rfphate_held_out.h5ad",
         part="work/{run}/rfphate.h5ad",
         model=built("model/rfphate.safetensors"),
         table=built("tables/rfphate_importance.tsv"),

@@ -119,7 +119,7 @@ def _parser() -> argparse.ArgumentParser:
             type=_comma_separated,
             action="extend",
             metavar="STAGE,...",
-            help="stages to leave out: supervised, rfphate, evidence, patterns",
+            help="stages to leave out: supervised, rfphate, tsne, evidence, scoreboard, patterns",
         )
         each.add_argument("--seed", type=int, metavar="N", help="the same seed gives the same map")
         each.add_argument("--device", metavar="NAME", help="auto, cpu, cuda or cuda:N")

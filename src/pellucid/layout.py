@@ -62,6 +62,11 @@ def rfphate_figures(config: Mapping[str, Any]) -> list[str]:
     return [f"rfphate_{name}" for name in (*roles(config), "importance")]
 
 
+def tsne_figures(config: Mapping[str, Any]) -> list[str]:
+    """Return the names of t-SNE's figures."""
+    return [f"tsne_{name}" for name in ("regions", *roles(config), "variables")]
+
+
 def runs(config: Mapping[str, Any], stage: str) -> bool:
     """Tell whether a stage that can be skipped is part of this run."""
     return stage not in config["skip"] and (stage not in NEED_LABEL or config["label"] is not None)
@@ -105,4 +110,8 @@ def result_files(config: Mapping[str, Any]) -> list[str]:
         files += figure_files(*rfphate_figures(config))
     if runs(config, "patterns"):
         files += [*PATTERN_MODELS, *PATTERN_TABLES, *figure_files("pdd_knowledge")]
+    if runs(config, "tsne"):
+        files += ["model/tsne.safetensors", *figure_files(*tsne_figures(config))]
+    if runs(config, "scoreboard"):
+        files += ["tables/map_quality.tsv", *figure_files("map_trust")]
     return files

@@ -4,7 +4,7 @@ The arguments are those of `pellucid.tl`. Each function shows its figure or, wit
 returns it. `save` is a path to write it to.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -19,11 +19,14 @@ from pellucid.figures import style
 from pellucid.figures.knowledge import knowledge_figure
 from pellucid.figures.maps import map_figure
 from pellucid.figures.markers import gate_figure, ranking_figure, routes_figure
+from pellucid.figures.sheets import MAX_PANELS, trust_figure, variables_figure
 from pellucid.groups import REGIONS
 from pellucid.mapped import Mapped, layer_of
 from pellucid.names import display_names
 from pellucid.rfphate.ranking import forest_ranking
+from pellucid.scoreboard.board import maps_in
 from pellucid.study.columns import as_comparable, as_label, feature_column, find_column
+from pellucid.study.decoding import is_mixed, variables_of
 
 Destination: TypeAlias = str | PathLike[str] | None
 MAX_DRAWN_ROWS = 12
@@ -77,6 +80,43 @@ def rfphate_importance(
     importance, names = adata.var[f"{key}_importance"], display_names(adata.var)
     picture = forest_ranking(importance, layer_of(adata, None), names, groups)[1]
     return _drawn(lambda: ranking_figure(**picture), show, save)
+
+
+def tsne(
+    adata: AnnData,
+    color: str | Sequence[str] | None = None,
+    *,
+    key: str = "tsne",
+    show: bool = True,
+    save: Destination = None,
+) -> Figure | None:
+    """Draw a t-SNE map, coloured by a column of `obs` or a feature, or as a sheet by each of many.
+
+    Without `color`, the sheet has the first 24 variables.
+    """
+    places = _places(adata, key, "tsne")
+    if isinstance(color, str):
+        colour = _colour(adata, color)
+        return _drawn(lambda: map_figure(places, colour, color, method="t-SNE"), show, save)
+    if color:
+        variables = pd.DataFrame({name: _colour(adata, name) for name in color})
+    else:
+        some = slice(None if is_mixed(adata.var) else MAX_PANELS)
+        values = layer_of(
+            adata, "input" if is_mixed(adata.var) and "input" in adata.layers else None
+        )
+        variables = variables_of(values[:, some], adata.var[some], adata.obs)
+    return _drawn(lambda: variables_figure(places, variables), show, save)
+
+
+def map_trust(adata: AnnData, *, show: bool = True, save: Destination = None) -> Figure | None:
+    """Draw every map that has been scored, coloured by the rows' trust in it."""
+    found = maps_in(adata.obsm, adata.obs)
+    if not (
+        maps := {name: each.coordinates for name, each in found if f"{name}_trust" in adata.obs}
+    ):
+        raise InputError("no map has been scored; run pellucid.tl.map_quality")
+    return _drawn(lambda: trust_figure(maps, adata.obs), show, save)
 
 
 def pdd(adata: AnnData, *, show: bool = True, save: Destination = None) -> Figure | None:

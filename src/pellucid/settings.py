@@ -98,7 +98,13 @@ def map_settings(config: Mapping[str, Any], section: str) -> dict[str, Any]:
         for name, value in config[section].items()
     }
     shared = {"random_state": config["seed"], "device": config["device"]}
-    return own | shared | ({"n_pcs": config["prepare"]["n_pcs"]} if section == "evnet" else {})
+    return own | shared | ({"n_pcs": config["prepare"]["n_pcs"]} if section != "rfphate" else {})
+
+
+def tsne_settings(config: Mapping[str, Any]) -> dict[str, Any]:
+    """Return whether t-SNE runs on any input, and the arguments of `SteppedTSNE`."""
+    own = map_settings(config, "tsne")
+    return {"always": own.pop("run") == "always", "tsne": own}
 
 
 def _merged(defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:

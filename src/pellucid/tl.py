@@ -17,20 +17,24 @@ from anndata import AnnData
 
 from pellucid.attached import model_files
 from pellucid.copies import copy_groups, donor_units
-from pellucid.errors import InputError
+from pellucid.errors import InputError, suggestion
 from pellucid.evnet.estimator import EVNet
 from pellucid.folds import assign_folds
 from pellucid.groups import local_key
 from pellucid.mapped import Mapped, layer_of
-from pellucid.matrix import to_dense
+from pellucid.matrix import Matrix, as_matrix, to_dense
+from pellucid.pca import PrincipalAxes
 from pellucid.pdd.annotated import slots, table_of
 from pellucid.pdd.estimator import PDD
 from pellucid.regions import named_regions
 from pellucid.rfphate.estimator import RFPHATE
+from pellucid.scoreboard.board import Scoreboard, maps_in
 from pellucid.study.columns import as_groups, as_label, find_column
 from pellucid.study.holdout import HELD_OUT_FOLD
+from pellucid.tsne.estimator import SteppedTSNE
 
 N_FOLDS = 5
+N_PCS = 50
 
 
 def evnet(
@@ -110,6 +114,59 @@ def rfphate(
     return model
 
 
+def tsne(
+    adata: AnnData,
+    *,
+    layer: str | None = None,
+    mask_var: Any = "auto",
+    use_rep: str | None = None,
+    key_added: str = "tsne",
+    random_state: int | None = 0,
+    **parameters: Any,
+) -> SteppedTSNE:
+    """Write a t-SNE map to `obsm["X_tsne"]`, and return the estimator, to place new rows.
+
+    `use_rep` names an entry of `obsm` to map. A run's result is mapped from its "X_pca", which has
+    the run's scaling and weights. `parameters` are those of `pellucid.SteppedTSNE`.
+    """
+    model = SteppedTSNE(random_state=random_state, **parameters)
+    adata.obsm[f"X_{key_added}"] = model.fit_transform(
+        _represented(adata, use_rep, layer, mask_var)
+    )
+    adata.obs = adata.obs.drop(columns=f"{key_added}_trust", errors="ignore")
+    return model
+
+
+def map_quality(
+    adata: AnnData,
+    label: str | None = None,
+    *,
+    donor: str | None = None,
+    batch: str | None = None,
+    use_rep: str | None = None,
+) -> pd.DataFrame:
+    """Return the scores of every map in `obsm`, and write each one's `obs["<map>_trust"]`.
+
+    The maps are set against `use_rep`, "X_pca" if there is one, or else the components of `X`. A
+    label is predicted from the rows of other folds, which keep each `donor` together.
+    """
+    if not (maps := {n: each for n, each in maps_in(adata.obsm, adata.obs) if f"X_{n}" != use_rep}):
+        raise InputError(
+            "obsm has no map of two or three columns; run pellucid.tl.evnet or tl.tsne"
+        )
+    points = _represented(
+        adata, use_rep or ("X_pca" if "X_pca" in adata.obsm else None), None, "auto"
+    )
+    if points.shape[1] > N_PCS:
+        points = PrincipalAxes.fit(points, N_PCS).transform(points)
+    roles = _roles(adata, label=label, donor=donor, batch=batch)
+    roles["fold"] = assign_folds(_units(adata, points, donor), roles.get("label"), N_FOLDS, 0)
+    scores, trust = Scoreboard(to_dense(points), roles)(maps)
+    for name, column in trust.items():
+        adata.obs[name] = column.array
+    return scores
+
+
 def pdd(
     adata: AnnData,
     label: str | None = None,
@@ -135,15 +192,19 @@ def pdd(
     ):
         # A run fills in missing values, which would make a pattern of their own.
         x = np.where(np.isnan(adata.layers["input"]), np.nan, to_dense(x))
-    roles = {"label": label, "donor": donor, "batch": batch}
-    names = {role: find_column(name, adata.obs, role) for role, name in roles.items() if name}
-    read = {r: (as_label if r == "label" else as_groups)(adata.obs[n]) for r, n in names.items()}
+    read, title = (
+        _roles(adata, label=label, donor=donor, batch=batch),
+        label and find_column(label, adata.obs, "label"),
+    )
     table = table_of(x if used.all() else x[:, used], adata.var[used], adata.obs)
     model = PDD(**parameters).fit(
-        table, read.get("label"), read.get("donor"), batches=read.get("batch")
+        table,
+        read["label"].rename(title) if title else None,
+        read.get("donor"),
+        batches=read.get("batch"),
     )
     adata.obs = adata.obs.drop(columns=["pdd_status", "label_doubt"], errors="ignore")
-    for slot, entries in slots(model, adata.obs_names, names.get("label")).items():
+    for slot, entries in slots(model, adata.obs_names, title).items():
         for name, value in entries.items():
             getattr(adata, slot)[name] = value
     return model
@@ -242,11 +303,38 @@ def _mask(adata: AnnData, mask_var: Any) -> np.ndarray:
     return mask
 
 
+def _represented(adata: AnnData, use_rep: str | None, layer: str | None, mask_var: Any) -> Matrix:
+    is_default = (
+        use_rep is None and layer is None and isinstance(mask_var, str) and mask_var == "auto"
+    )
+    if is_default and "pellucid_used" in adata.var and "X_pca" in adata.obsm:
+        use_rep = "X_pca"
+    if use_rep is None:
+        return layer_of(adata, layer)[:, _mask(adata, mask_var)]
+    if use_rep not in adata.obsm:
+        raise InputError(f"obsm has no {use_rep!r}; {suggestion(use_rep, adata.obsm)}")
+    return as_matrix(adata.obsm[use_rep])
+
+
+def _roles(adata: AnnData, **names: str | None) -> pd.DataFrame:
+    columns = {
+        role: adata.obs[find_column(name, adata.obs, role)] for role, name in names.items() if name
+    }
+    read = {
+        role: (as_label if role == "label" else as_groups)(each).array
+        for role, each in columns.items()
+    }
+    return pd.DataFrame(read, adata.obs_names)
+
+
+def _units(adata: AnnData, x: Any, donor: str | None) -> np.ndarray:
+    if donor is None:
+        return copy_groups(x)
+    codes = _roles(adata, donor=donor)["donor"].cat.codes.to_numpy(dtype=np.int64)
+    return donor_units(codes, copy_groups(x), N_FOLDS)[0]
+
+
 def _held_out(adata: AnnData, x: Any, label: pd.Series, donor: str | None, seed: int) -> np.ndarray:
-    units = copy_groups(x)
-    if donor is not None:
-        codes = as_groups(adata.obs[find_column(donor, adata.obs, "donor")]).cat.codes
-        units = donor_units(codes.to_numpy(dtype=np.int64), units, N_FOLDS)[0]
-    if not units.any():
+    if not (units := _units(adata, x, donor)).any():
         raise InputError("all rows are of one donor, so none can be held out")
     return assign_folds(units, label, N_FOLDS, seed) == HELD_OUT_FOLD

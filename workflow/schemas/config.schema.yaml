@@ -29,7 +29,7 @@ properties:
   keep: *columns
   skip:
     type: array
-    items: {enum: [supervised, evidence, rfphate, tsne, patterns, panel], description: a stage}
+    items: {enum: [supervised, evidence, rfphate, tsne, scoreboard, patterns, panel], description: a stage}
     description: a list of stages
   seed: {type: integer, minimum: 0, maximum: 4294967295, description: a whole number from 0 to 4294967295}
   device: {type: string, pattern: '^(auto|cpu|cuda(:\d+)?)$', description: "auto, cpu, cuda or cuda:N"}
@@ -133,6 +133,23 @@ properties:
       lam: {type: number, minimum: 0, maximum: 1000000, description: a number from 0 to 1000000}
       prototypes: {type: number, minimum: 0.001, maximum: 1, description: a share from 0.001 to 1}
       max_rows: {type: [integer, "null"], minimum: 30, description: null or a whole number of at least 30}
+  tsne:
+    type: object
+    additionalProperties: false
+    properties:
+      run: {enum: [auto, always], description: auto or always}
+      n_components: {type: integer, minimum: 2, maximum: 3, description: 2 or 3}
+      perplexity: {type: number, minimum: 1, maximum: 1000000, description: a number from 1 to 1000000}
+      step_iter: {type: integer, minimum: 0, maximum: 100000, description: a whole number from 0 to 100000}
+      max_iter:
+        type: [integer, string]
+        minimum: 1
+        maximum: 100000
+        pattern: ^auto$
+        description: auto or a whole number from 1 to 100000
+      optimizer: {enum: [gd, l-bfgs], description: gd or l-bfgs}
+      init: {enum: [spca, random], description: spca or random}
+      exaggeration: {type: number, minimum: 1, maximum: 1000, description: a number from 1 to 1000}
   patterns:
     type: object
     additionalProperties: false

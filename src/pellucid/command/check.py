@@ -13,6 +13,8 @@ STAGES = {
     "evidence": "Test the regions' features on held-out rows.",
     "supervised": "Train a second map with the label, and draw the rows that it has not seen.",
     "rfphate": "Grow a forest on the label, and map its out-of-bag proximities with RF-PHATE.",
+    "tsne": "Map the rows with t-SNE too, if they are at most 5,000 or a mixed table.",
+    "scoreboard": "Score every map, and each row's place on it.",
     "patterns": "Find patterns in half of the rows with PDD, and confirm them on the others.",
 }
 

@@ -1,9 +1,11 @@
 """Scatter plots of a map."""
 
-from itertools import combinations
+from itertools import combinations, cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgba, to_rgba_array
@@ -57,7 +59,10 @@ def panel_figure(
     figure = Figure((width, PANEL_INCHES), layout="constrained")
     all_axes = figure.subplots(1, len(panels), squeeze=False)[0]
     if isinstance(colour.dtype, pd.CategoricalDtype):
-        colours = _class_colours(figure, colour, on_map=on_map)
+        colours, key = class_colours(colour, len(colour) if on_map else len(PALETTE))
+        if not on_map:
+            texts = [text for text, _ in key]
+            figure.legend(dots(key), texts, loc="outside right center", fontsize=7, handletextpad=0)
     else:
         scale = ScalarMappable(Normalize(*colour.quantile([0.01, 0.99])), "viridis")
         colours = np.where(
@@ -78,31 +83,24 @@ def panel_figure(
     return figure
 
 
-def _class_colours(figure: Figure, classes: pd.Series, *, on_map: bool) -> NDArray:
-    """Return each row's colour, and draw the key. Past the palette, the rarest classes are grey."""
+def class_colours(classes: pd.Series, limit: int) -> tuple[NDArray, list[tuple[str, Any]]]:
+    """Return each row's colour, and the key. Past `limit` classes, the rarest are grey."""
     counts = classes.value_counts(sort=False)
-    shown = (
-        counts.index
-        if on_map
-        else counts.index[counts.index.isin(counts.nlargest(len(PALETTE)).index)]
-    )
-    by_name = {name: PALETTE[at % len(PALETTE)] for at, name in enumerate(shown)}
+    shown = counts.index[counts.index.isin(counts.nlargest(limit).index)]
+    ramp = colormaps["viridis"](np.linspace(0, 1, len(shown)))
+    by_name = dict(zip(shown, ramp if classes.cat.ordered else cycle(PALETTE), strict=False))
     key = [
         (f"{shortened(name, 24)} ({counts[name]:,})", colour) for name, colour in by_name.items()
     ]
     if rest := len(classes) - counts[shown].sum():
         key.append((f"{'empty' if len(shown) == len(counts) else 'others'} ({rest:,})", GREY))
-    if not on_map:
-        handles = [Line2D([], [], marker="o", linestyle="", markersize=4, color=c) for _, c in key]
-        figure.legend(
-            handles,
-            [name for name, _ in key],
-            loc="outside right center",
-            fontsize=7,
-            handletextpad=0,
-        )
     table = to_rgba_array([*(by_name.get(name, GREY) for name in classes.cat.categories), GREY])
-    return table[classes.cat.codes]
+    return table[classes.cat.codes], key
+
+
+def dots(key: list[tuple[str, Any]]) -> list[Line2D]:
+    """Return the marks of a key."""
+    return [Line2D([], [], marker="o", linestyle="", markersize=4, color=c) for _, c in key]
 
 
 def _name_classes(axes: Axes, points: NDArray, classes: pd.Series) -> None:

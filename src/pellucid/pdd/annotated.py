@@ -6,37 +6,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pellucid.matrix import Matrix, to_dense
-from pellucid.names import display_names, made_unique
+from pellucid.matrix import Matrix
+from pellucid.names import made_unique
 from pellucid.pdd.estimator import PDD
 from pellucid.pdd.table import Table
 from pellucid.study.columns import as_groups
+from pellucid.study.decoding import is_mixed, short_names, variables_of
 
 NO_CLUSTER = "none"
 
 
 def table_of(values: Matrix, var: pd.DataFrame, obs: pd.DataFrame) -> Table:
     """Name the features by their symbols, and give a run's categories their levels back."""
-    names = display_names(var)
-    symbols = names.str.replace(r"(?<=.)_ENS[A-Z]*G\d{11}$", "", regex=True)
-    names = symbols.mask(symbols.duplicated(keep=False), names)
-    types = var.get("variable_type", pd.Series("", var.index)).to_numpy(dtype=object)
-    if not np.isin(types, ["category", "ordered"]).any():
-        return Table(values, list(made_unique(names)), {})
-    x, variables = to_dense(values), var["variable"].to_numpy(dtype=object)
-    columns: list[tuple[str, Any]] = []
-    for at in np.flatnonzero(~pd.Series(variables).duplicated()):
-        name, own = variables[at], variables == variables[at]
-        if types[at] == "category":
-            levels = np.array([level.removeprefix(f"{name}=") for level in var.index[own]])
-            has_one = np.nansum(x[:, own], axis=1) > 0
-            columns.append((name, pd.Series(levels[x[:, own].argmax(axis=1)]).where(has_one)))
-        elif types[at] == "ordered" and name in obs:
-            columns.append((name, as_groups(obs[name]).array))
-        else:
-            columns.append((names.iloc[at], x[:, at]))
-    unique = made_unique(name for name, _ in columns)
-    return Table.of(pd.DataFrame(dict(zip(unique, (each for _, each in columns), strict=True))))
+    if is_mixed(var):
+        return Table.of(variables_of(values, var, obs))
+    return Table(values, list(made_unique(short_names(var))), {})
 
 
 def slots(model: PDD, rows: pd.Index, label: str | None) -> dict[str, Any]:

@@ -30,7 +30,8 @@ def run(
     whole.X = None
     whole.X = read_slot(unscaled, "X")
     for part in parts:
-        merge(whole, ad.read_h5ad(part))
+        if part.stat().st_size:
+            merge(whole, ad.read_h5ad(part))
     merge(whole, ad.AnnData(uns={"evnet": model_files(model=model, preparation=preparation)}))
     facts = read_facts([summary])
     # Settings are kept as YAML, since their keys may be column names that HDF5 cannot hold.

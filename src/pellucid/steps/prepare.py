@@ -14,6 +14,7 @@ from pellucid.steps.facts import versions, write_facts
 from pellucid.steps.files import read_values, write_h5ad, write_part
 from pellucid.store import write_model
 from pellucid.study.columns import as_groups, find_column
+from pellucid.study.decoding import is_mixed
 
 
 def run(
@@ -56,4 +57,10 @@ def run(
         varm={"PCs": pca.loadings},
         uns={"pca": {"variance": pca.variance, "variance_ratio": pca.variance_ratio(x)}},
     )
-    write_facts(facts, n_used=len(used), notes=preparation.notes_, versions=versions("scanpy"))
+    write_facts(
+        facts,
+        n_used=len(used),
+        is_mixed=is_mixed(table.var),
+        notes=preparation.notes_,
+        versions=versions("scanpy"),
+    )

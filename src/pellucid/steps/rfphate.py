@@ -7,6 +7,7 @@ from typing import Any
 import anndata as ad
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from pellucid.errors import InputError
 from pellucid.figures.maps import map_figure
@@ -17,12 +18,14 @@ from pellucid.rfphate.estimator import RFPHATE
 from pellucid.rfphate.ranking import forest_ranking
 from pellucid.rfphate.scoring import score_with_preparation
 from pellucid.rfphate.training_set import LeftOutWarning, sample_by_class
+from pellucid.scoreboard.board import scored_rows
 from pellucid.steps.facts import leave_empty, write_facts
 from pellucid.steps.files import read_rows, read_slot, read_values, write_part, write_table
 from pellucid.study.columns import as_comparable
-from pellucid.study.holdout import prepared_from
+from pellucid.study.holdout import HELD_OUT_FOLD, hold_out, prepared_from
 
 SCORED_ROWS = 5000
+SECOND_MAP_ROWS = 3000
 
 
 def run(
@@ -32,7 +35,9 @@ def run(
     features: Path,
     unscaled: Path,
     roles: Path,
+    design: Path,
     part: Path,
+    held_out: Path,
     model: Path,
     table: Path,
     figures: list[Path],
@@ -49,12 +54,19 @@ def run(
             fitted = RFPHATE(**options).fit(mapped.X, label, known.get("donor"))
         score = _score(fitted, data, Preparation.load(preparation), known)
     except InputError as error:
-        leave_empty(model, table, *figures)
+        leave_empty(held_out, model, table, *figures)
         write_part(part, obs=known[[]])
         write_facts(facts, warnings=[f"There is no RF-PHATE map: {error}."])
         return
     fitted.feature_names_in_ = np.asarray(mapped.var_names, dtype=object)
     fitted.save(model)
+    try:
+        folds = read_slot(design, "obs")["pellucid_fold"]
+        write_part(
+            held_out, **_without_a_fold(fitted, data, Preparation.load(preparation), known, folds)
+        )
+    except InputError:
+        leave_empty(held_out)
     importance = pd.Series(fitted.feature_importances_, mapped.var_names)
     rows = fitted.training_rows_
     values, groups = read_rows(unscaled, rows, mapped.var_names), as_comparable(label).iloc[rows]
@@ -90,6 +102,23 @@ def run(
             "features": list(picture["names"][:10]),
         },
     )
+
+
+def _without_a_fold(
+    fitted: RFPHATE, data: Path, preparation: Preparation, known: pd.DataFrame, folds: pd.Series
+) -> dict[str, Any]:
+    """Fit a smaller map without one fold, and place the scoreboard's rows on it."""
+    rows, is_out = scored_rows(len(known)), folds.to_numpy() == HELD_OUT_FOLD
+    roles, places = known.iloc[rows], np.full(fitted.embedding_.shape, np.nan, dtype=np.float32)
+    x, held_out = hold_out(read_values(data, rows), folds.iloc[rows], roles, preparation)
+    second = clone(fitted).set_params(max_rows=SECOND_MAP_ROWS)
+    with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
+        second.fit(x[~held_out], roles["label"][~held_out], roles[~held_out].get("donor"))
+    places[rows[~held_out]], places[rows[held_out]] = (
+        second.embedding_,
+        second.transform(x[held_out]),
+    )
+    return {"obs": known[[]].assign(rfphate_held_out=is_out), "obsm": {"X_rfphate": places}}
 
 
 def _score(

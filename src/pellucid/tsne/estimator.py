@@ -19,9 +19,15 @@ from pellucid.store import under
 from pellucid.tsne.fitting import Fit
 from pellucid.tsne.graph import read_graph
 from pellucid.tsne.placing import placed
-from pellucid.tsne.schedule import NEIGHBORS_PER_PERPLEXITY, neighbors_for, rows_for, stepping
+from pellucid.tsne.schedule import (
+    NEIGHBORS_PER_PERPLEXITY,
+    final_iterations,
+    neighbors_for,
+    rows_for,
+    stepping,
+)
 
-FINAL_ITERATIONS, PLAIN_ITERATIONS = 400, 650
+USUAL_STEP_ITER = 250
 PLAIN_EXAGGERATION = 12
 START_SPREAD = 1e-4
 LEAST_DISTINCT_ROWS = 4
@@ -42,7 +48,7 @@ class SteppedTSNE(MapEstimator):
     step_iter
         The iterations that the larger perplexities share. 0 gives a plain run.
     max_iter
-        All iterations. None allows 400 after the steps, or 650 in a plain run.
+        All iterations. None allows 400 to 600 after the steps, by the rows, or 250 more without.
     optimizer
         "gd" for gradient descent, or "l-bfgs".
     init
@@ -86,7 +92,7 @@ class SteppedTSNE(MapEstimator):
         n_components: int = 2,
         init: str = "spca",
         n_pcs: int | None = 50,
-        exaggeration: float = 1.15,
+        exaggeration: float = 1.1,
         early_exaggeration: float | None = None,
         tol: float = 1e-7,
         random_state: int | np.random.RandomState | None = None,
@@ -114,7 +120,12 @@ class SteppedTSNE(MapEstimator):
         self._check_settings(
             {"optimizer": ("gd", "l-bfgs"), "init": ("spca", "random")},
             {"step_iter": 0, "max_iter": 1, "n_pcs": 1},
-            {"perplexity": (1, 1e9), "early_exaggeration": (1, 1000), "tol": (0, 1), "exaggeration": (1, 1000)},
+            {
+                "perplexity": (1, 1e9),
+                "early_exaggeration": (1, 1000),
+                "tol": (0, 1),
+                "exaggeration": (1, 1000),
+            },
         )
         x, device = self._matrix(X, reset=True), choose_device(self.device)
         seed = int(check_random_state(self.random_state).randint(2**31))
@@ -170,10 +181,10 @@ class SteppedTSNE(MapEstimator):
             message = f"Capped t-SNE's perplexity at {most:,}, since the data has only {n_rows:,} distinct rows."
             warnings.warn(message, CappedPerplexityWarning, stacklevel=3)
         step_iter = int(self.step_iter)
-        total = int(self.max_iter or step_iter + FINAL_ITERATIONS)
+        total = int(self.max_iter or step_iter + final_iterations(n_rows))
         self.schedule_ = stepping(n_rows, self.perplexity_, step_iter, total)
         if self.max_iter is None and not self.schedule_[1:]:
-            self.schedule_ = [(self.perplexity_, PLAIN_ITERATIONS)]
+            self.schedule_ = [(self.perplexity_, USUAL_STEP_ITER + final_iterations(n_rows))]
         largest = max(
             p for p, _ in self.schedule_ if rows_for(p, n_rows, self.perplexity_) == n_rows
         )

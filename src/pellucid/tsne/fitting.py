@@ -14,7 +14,6 @@ N_PROBES = 8
 EXAGGERATED_SHARE = 0.1
 JOINING_NEIGHBORS = 3
 JITTER = 0.01
-FINAL_START = 1
 Graph = tuple[Tensor, Tensor]
 
 
@@ -28,7 +27,12 @@ class Fit:
     generator: torch.Generator
 
     def __call__(
-        self, start: Tensor, schedule: list[tuple[float, int]], early: float, late: float, tol: float
+        self,
+        start: Tensor,
+        schedule: list[tuple[float, int]],
+        early: float,
+        late: float,
+        tol: float,
     ) -> tuple[Tensor, float, int]:
         """Return the map, its divergence, and the iterations that were run.
 
@@ -45,9 +49,12 @@ class Fit:
             runs = [Run(divergence, n_iter)]
             if at == len(schedule):
                 # On a small map, the parts of a cluster that the steps have cut can pass others.
-                y = y / (y.std() / FINAL_START).clamp(min=1)
+                y = y / y.std().clamp(min=1)
                 n_early = int(EXAGGERATED_SHARE * n_iter) if early != late else 0
-                runs = [Run(divergence, n_early, early), Run(divergence, n_iter - n_early, late, tol)]
+                runs = [
+                    Run(divergence, n_early, early),
+                    Run(divergence, n_iter - n_early, late, tol),
+                ]
             for run in runs:
                 y = run.descend(y) if self.optimizer == "gd" else run.lbfgs(y)
                 n_done += run.n_done
@@ -57,7 +64,9 @@ class Fit:
         """Perplexities fall, so the first search among all rows serves the later runs too."""
         is_whole = size == len(self.points)
         graph = self.graph if is_whole else None
-        graph = graph or nearest_neighbors(self.points[:size], k, self.generator, max(N_PROBES, k // 32))
+        graph = graph or nearest_neighbors(
+            self.points[:size], k, self.generator, max(N_PROBES, k // 32)
+        )
         if is_whole:
             self.graph = graph
         return graph[0][:, :k], graph[1][:, :k]

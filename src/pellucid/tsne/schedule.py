@@ -30,6 +30,11 @@ def stepping(
     return [*((step, each) for step in steps if each), (perplexity, max_iter - step_iter)]
 
 
+def final_iterations(n_rows: int) -> int:
+    """Return a budget for the final run. A larger map takes longer to spread out."""
+    return min(600, max(400, 50 * round(8 * (n_rows / 10_000) ** 0.25)))
+
+
 def rows_for(step: float, n_rows: int, target: float) -> int:
     """Return how many rows a run needs. A perplexity p on N rows is like p m / N on m of them."""
     if n_rows <= LITERAL_ROWS:

@@ -1,0 +1,33 @@
+rule tsne:
+    """Map a small input or a mixed table with t-SNE, stepping down to its perplexity."""
+    input:
+        data=rules.read.output.data,
+        read=rules.read.output.facts,
+        prepared=rules.prepare.output.facts,
+        features=rules.prepare.output.features,
+        roles=rules.design.output.roles,
+        regions=rules.regions.output.part,
+    output:
+        part="work/{run}/tsne.h5ad",
+        model=built("model/tsne.safetensors"),
+        figures=report(
+            built(*figure_files(*layout.tsne_figures(config))),
+            caption="../workflow/report/tsne.rst",
+            category="t-SNE",
+        ),
+        facts="work/{run}/tsne.json",
+    log:
+        "logs/tsne.{run}.log",
+    benchmark:
+        "work/{run}/benchmarks/tsne.tsv"
+    conda:
+        "../envs/torch.yaml"
+    threads: max(1, min(4, workflow.cores - 1))
+    resources:
+        mem_mb=memory(3000, 4),
+        runtime=120,
+    params:
+        settings=settings("tsne", titles=roles(config), **tsne_settings(config)),
+        step=step("tsne"),
+    shell:
+        "{params.step:q} {params.settings:q} {log:q}"

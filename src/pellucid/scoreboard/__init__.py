@@ -1,0 +1,1 @@
+"""How faithful a map is, as a whole and at each row."""
