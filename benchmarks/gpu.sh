@@ -5,5 +5,5 @@ cd "$(dirname "$0")/.."
 export PYTHONPATH=$PWD/src
 
 python -c 'from pellucid.devices import choose_device; choose_device("cuda")'
-python -m pytest -m cuda tests/evnet tests/rfphate
+python -m pytest -m cuda tests/evnet tests/rfphate tests/tsne
 python benchmarks/paper_table.py --device cuda

@@ -9,7 +9,6 @@ import time
 import numpy as np
 from common import DATA, heading, row, splits
 from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.metrics.cluster import contingency_matrix
 from sklearn.multiclass import OneVsOneClassifier
@@ -17,8 +16,9 @@ from sklearn.svm import LinearSVC
 
 from pellucid import EVNet
 from pellucid.devices import choose_device, describe
+from pellucid.scoreboard.ranks import Ranking, neighbor_scores
 
-RRE_NEIGHBORS, RRE_ROWS = 10, 2000
+RRE_ROWS = 2000
 
 
 def matched_accuracy(clusters, classes):
@@ -28,12 +28,8 @@ def matched_accuracy(clusters, classes):
 
 def rank_error(x, embedding):
     """Return the paper's mean relative rank error."""
-    ranks = [cdist(points, points).argsort(axis=1).argsort(axis=1) for points in (x, embedding)]
-    k = np.arange(1, RRE_NEIGHBORS + 1)
-    worst = len(x) * (np.abs(len(x) - 2 * k) / k).sum()
-    change = np.abs(ranks[0] - ranks[1])
-    near = [(rank >= 1) & (rank <= RRE_NEIGHBORS) for rank in ranks]
-    return np.mean([(change[n] / r[n]).sum() / worst for r, n in zip(ranks, near, strict=True)])
+    rows = np.arange(len(x))
+    return neighbor_scores(Ranking(x, rows), Ranking(embedding, rows))["rre"]
 
 
 def scores(x, y, train, test, **options):

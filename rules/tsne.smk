@@ -22,7 +22,7 @@ rule tsne:
         "work/{run}/benchmarks/tsne.tsv"
     conda:
         "../envs/torch.yaml"
-    threads: max(1, min(4, workflow.cores - 1))
+    threads: 4
     resources:
         mem_mb=memory(3000, 4),
         runtime=120,

@@ -65,6 +65,10 @@ def resolve(given: Mapping[str, Any]) -> dict[str, Any]:
     for error in Draft202012Validator(schema).iter_errors(config):
         raise InputError(_explained(error, schema))
     _check_size(len(json.dumps(config)))
+    if (most := config["tsne"]["max_iter"]) != "auto" and config["tsne"]["step_iter"] >= most:
+        raise InputError(
+            "the setting tsne.step_iter must be below tsne.max_iter, which includes it"
+        )
     return _with_absolute_paths(config, Path.cwd())
 
 

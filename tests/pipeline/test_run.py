@@ -17,7 +17,7 @@ import yaml
 from support import ROOT, cells, command, patients, saved
 
 from pellucid import EVNet, Preparation
-from pellucid.layout import result_files
+from pellucid.layout import figure_files, result_files
 
 LABEL = 'cell "type" {x} $(touch hacked)'
 HOSTILE_GENE, HOSTILE_CLASS = "=cmd|<b>$x^$", "<script>alert(1)</script>/1"
@@ -58,7 +58,7 @@ def test_leaves_every_result_and_the_input_unchanged(first):
     out = first["out"]
     config = yaml.safe_load((out / "config.yaml").read_text())
     absent = [name for name in result_files(config) if not (out / name).exists()]
-    assert absent == ["tables/contributions.tsv"]
+    assert absent == ["tables/contributions.tsv", *figure_files("tsne_variables")]
     assert {log.name.split(".")[0] for log in out.glob("logs/*.main.log")} == steps_of(
         first["ended"]
     )

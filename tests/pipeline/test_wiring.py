@@ -22,6 +22,7 @@ def test_a_steps_digest_follows_the_code_that_it_uses(tmp_path, monkeypatch):
     assert changed_by("rfphate/bags.py") == {"rfphate"}
     assert changed_by("pdd/votes.py") == {"patterns"}
     assert changed_by("report/patterns.html") == {"report"}
+    assert changed_by("tsne/repulsion.py") == {"tsne"}
     assert changed_by("readers/fcs.py") == {"read"}
     assert changed_by("report/page.html") == {"report"}
 
@@ -34,6 +35,8 @@ def test_a_steps_digest_follows_the_code_that_it_uses(tmp_path, monkeypatch):
         ("evnet", {"scanpy", "matplotlib"}),
         ("regions", {"scanpy", "torch", "sklearn"}),
         ("patterns", {"scanpy", "torch"}),
+        ("tsne", {"numpy"}),
+        ("scoreboard", {"scanpy", "torch", "sklearn"}),
         ("plot_markers", {"anndata", "pandas"}),
         ("report", {"numpy"}),
     ],

@@ -74,7 +74,9 @@ def _sheet(n_panels: int, key_inches: float) -> tuple[Figure, list[Axes]]:
 
 def _scatter(axes: Axes, points: NDArray, colours: NDArray, title: object) -> None:
     size = np.clip(7000 / len(points), 0.4, 12)
-    axes.scatter(*points[:, :2].T, c=colours, s=size, linewidths=0, rasterized=len(points) > 2000)
+    axes.scatter(
+        points[:, 0], points[:, 1], c=colours, s=size, linewidths=0, rasterized=len(points) > 2000
+    )
     axes.set_title(shortened(title, 34))
     axes.set_aspect("equal", adjustable="datalim")
     axes.set_axis_off()

@@ -124,8 +124,10 @@ class PDD(ClassifierMixin, BaseEstimator):
             )
         found = discover(study, self.held_out_)
         index = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(table))
-        self._record(study, Knowledge(study, found, trusting=held_out is False), index)
-        self.patterns_ = with_findings(self.patterns_, getattr(y, "name", None))
+        knowledge = Knowledge(study, found, trusting=held_out is False)
+        self._record(study, knowledge, index)
+        summary = self.all_patterns_.loc[knowledge.summary()]
+        self.patterns_ = with_findings(summary, getattr(y, "name", None))
         said = remarks(study, found, self.held_out_, self.left_out_, too_small)
         self.notes_, self.warnings_ = said.notes, said.warnings
         self._columns, self.n_features_in_ = table.names, len(table.names)
@@ -195,9 +197,9 @@ class PDD(ClassifierMixin, BaseEstimator):
         return self._binning.edges()
 
     def _record(self, study: Study, knowledge: Knowledge, index: pd.Index) -> None:
+        self.all_patterns_: pd.DataFrame = knowledge.patterns()
         self._binning, self._clusters = knowledge.found.binning, knowledge.clusters()
-        self.all_patterns_, self.units_ = knowledge.patterns(), knowledge.units()
-        self.patterns_ = self.all_patterns_.loc[knowledge.summary()]
+        self.units_ = knowledge.units()
         self.doubts_donors_ = study.replication.label_is_the_donors(study.classes)
         self.rare_groups_ = knowledge.rare_groups()
         self.holdings_ = pd.DataFrame(knowledge.holdings.T, index, knowledge.codes)

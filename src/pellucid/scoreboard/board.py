@@ -21,7 +21,9 @@ from pellucid.scoreboard.ranks import (
 )
 from pellucid.scoreboard.trust import Trust
 
-MAX_ROWS, MAX_QUERIES, MAX_PAIRED = 20_000, 1000, 700
+MAX_ROWS, MAX_PAIRED = 20_000, 700
+# Every row is scored up to 2,000, and then a sample.
+MAX_PAIRS, LEAST_QUERIES = 4_000_000, 500
 LEAST_ROWS, LEAST_SCORED = 6, 3
 DUBIOUS = 0.5
 SAW_LABEL = ("evnet_supervised", "rfphate")
@@ -65,7 +67,7 @@ def maps_in(obsm: Mapping[str, Any], obs: pd.DataFrame) -> Iterator[tuple[str, M
 
 @dataclass
 class Scoreboard:
-    """Scores maps against `points`. `roles` may hold the "label", the "batch" and each row's "fold"."""
+    """Scores maps against `points`. `roles` may hold each row's "label", "batch" and "fold"."""
 
     points: NDArray
     roles: pd.DataFrame
@@ -108,7 +110,8 @@ class Scoreboard:
         rows = rows[np.isfinite(places[rows]).all(axis=1)]
         places, roles = places[rows], self.roles.iloc[rows]
         marked = np.ones(len(rows), dtype=bool) if each.held_out is None else each.held_out[rows]
-        queries = np.random.default_rng(0).permutation(np.flatnonzero(marked))[:MAX_QUERIES]
+        queries = np.random.default_rng(0).permutation(np.flatnonzero(marked))
+        queries = queries[: max(LEAST_QUERIES, MAX_PAIRS // max(1, len(rows)))]
         scores: dict[str, Any] = {
             "scored_on": "all rows" if each.held_out is None else "held-out rows",
             "n_scored": len(queries),

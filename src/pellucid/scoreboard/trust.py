@@ -32,7 +32,7 @@ class Trust:
         self._neighbors = self._nearest(self._points, np.arange(n_rows))
 
     def __call__(self, coordinates: NDArray) -> NDArray:
-        """Return each row's trust: 1 at best, and 0 where a shuffled map does as well in 1 of 20."""
+        """Return each row's trust: 1 at best, and 0 where 1 in 20 shuffled rows does as well."""
         places, rng = _centred(coordinates), np.random.default_rng(0)
         shuffled = self._raw(rng.permutation(places), sample_rows(len(places), N_SHUFFLED, rng))
         null = np.quantile(shuffled, NULL_QUANTILE)

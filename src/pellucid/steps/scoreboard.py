@@ -25,7 +25,7 @@ def run(
     held_out_rfphate: list[Path],
 ) -> None:
     """Compare the run's maps, and those that came with the input, with the principal components."""
-    maps = {}
+    maps: dict[str, Map] = {}
     for path in filter(_has_content, parts):
         maps |= {
             name: replace(each, saw_label=bool(each.saw_label))

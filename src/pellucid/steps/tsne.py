@@ -25,7 +25,7 @@ def run(
     if always or known["is_mixed"] or known["n_obs"] <= MAX_ROWS:
         _map(part=part, model=model, figures=figures, facts=facts, **others)
     else:
-        note = f"Left out t-SNE, as there are over {MAX_ROWS:,} rows; the setting tsne.run: always adds it."
+        note = f"Left out t-SNE, for over {MAX_ROWS:,} rows; the setting tsne.run: always adds it."
         write_facts(facts, notes=[note])
 
 

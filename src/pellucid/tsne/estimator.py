@@ -178,7 +178,7 @@ class SteppedTSNE(MapEstimator):
         most = max(1, (n_rows - 1) // NEIGHBORS_PER_PERPLEXITY)
         self.perplexity_ = np.array(min(self.perplexity, most)).item()
         if self.perplexity > most:
-            message = f"Capped t-SNE's perplexity at {most:,}, since the data has only {n_rows:,} distinct rows."
+            message = f"Capped t-SNE's perplexity at {most:,}, for only {n_rows:,} distinct rows."
             warnings.warn(message, CappedPerplexityWarning, stacklevel=3)
         step_iter = int(self.step_iter)
         total = int(self.max_iter or step_iter + final_iterations(n_rows))
@@ -196,18 +196,19 @@ class SteppedTSNE(MapEstimator):
         return largest, k
 
     def _fit_reduction(self, x: Matrix) -> NDArray:
-        self._pca, self._centre, self._scale = None, np.zeros(1, np.float32), np.ones(1, np.float32)
+        # Affinities ignore the scale, and squares in single precision need a moderate one.
+        self._scale = np.array([max(x.max(), -x.min()) or 1], dtype=np.float32)
+        self._pca, self._centre = None, np.zeros(1, np.float32)
         if self.n_pcs is not None and x.shape[1] > self.n_pcs and x.shape[0] >= LEAST_DISTINCT_ROWS:
-            self._pca = PrincipalAxes.fit(x, self.n_pcs)
+            self._pca = PrincipalAxes.fit(x / self._scale[0], self.n_pcs)
         points = self._reduced(x)
-        # Affinities ignore the scale, and distances in single precision need a moderate one.
         self._centre = np.median(points, axis=0)
-        self._scale = np.float32([abs(points - self._centre).max() or 1])
-        return (points - self._centre) / self._scale
+        return points - self._centre
 
     def _reduced(self, x: Matrix) -> NDArray:
+        x = x / self._scale[0]
         points = to_dense(x) if self._pca is None else self._pca.transform(x)
-        return (points - self._centre) / self._scale
+        return np.asarray(points - self._centre, dtype=np.float32)
 
     def _start(self, generator: torch.Generator) -> NDArray:
         """An axis that the data lacks starts at random."""

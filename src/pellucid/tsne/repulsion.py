@@ -47,7 +47,7 @@ class Repulsion:
         cells = places.floor()
         sides = [(1 - part, part) for part in places - cells]
         strides = [prod(shape[axis + 1 :]) for axis in range(n_axes)]
-        first = sum(cell * stride for cell, stride in zip(cells.long(), strides, strict=True))
+        first = (cells.long() * torch.tensor(strides, device=cells.device)[:, None]).sum(dim=0)
         corners = list(product((0, 1), repeat=n_axes))
         nodes = torch.stack([first + sum(map(int.__mul__, each, strides)) for each in corners])
         shares = torch.stack(
@@ -83,11 +83,12 @@ def exact(y: Tensor) -> tuple[Tensor, Tensor]:
 def _kernels(shape: tuple[int, ...], spacing: float, device: torch.device) -> tuple[Tensor, Tensor]:
     """Return the spectra of w and of w² d, sharpened by as much as the grid blurs them."""
     waves = [torch.fft.fftfreq(size, device=device) for size in shape]
-    offsets = torch.meshgrid([wave * len(wave) * spacing for wave in waves], indexing="ij")
-    weights = 1 / (1 + sum(offset.square() for offset in offsets))
+    axes = [wave * len(wave) * spacing for wave in waves]
+    offsets = torch.stack(torch.meshgrid(axes, indexing="ij"))
+    weights = 1 / (1 + offsets.square().sum(dim=0))
     waves[-1] = torch.fft.rfftfreq(shape[-1], device=device)
     blur = reduce(torch.mul, torch.meshgrid([wave.sinc() ** 4 for wave in waves], indexing="ij"))
     # The half spectrum stands for its mirror image too, but for its first and last column.
     energy = 2 * torch.fft.rfftn(weights).real / (blur * prod(shape))
     energy[..., [0, -1]] /= 2
-    return energy, torch.fft.rfftn(torch.stack(offsets) * weights.square(), shape) / blur
+    return energy, torch.fft.rfftn(offsets * weights.square(), shape) / blur
