@@ -80,12 +80,12 @@ def large():
 
 
 def seeds():
-    heading("Data", "Agreement of three random starts, with steps", "Without")
+    heading("Data", "Agreement of four random starts, with steps", "Without")
     for name in SMALL:
         x, scores = points(name)[0], []
         for step_iter in (250, 0):
             maps = [
-                mapped("ours", x, seed, init="random", step_iter=step_iter) for seed in range(3)
+                mapped("ours", x, seed, init="random", step_iter=step_iter) for seed in range(4)
             ]
             scores.append(np.mean([mantel(*pair) for pair in combinations(maps, 2)]))
         row(name, *(f"{each:.3f}" for each in scores))

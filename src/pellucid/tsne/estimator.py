@@ -52,7 +52,8 @@ class SteppedTSNE(MapEstimator):
     optimizer
         "gd" for gradient descent, or "l-bfgs".
     init
-        "spca" for principal components with a deviation of 1e-4, or "random".
+        "spca" for principal components with a deviation of 1e-4, or "random". Before steps, the
+        best of 16 random starts is taken.
     n_pcs
         A wider input is first cut to this many principal components. None keeps all features.
     exaggeration
@@ -133,7 +134,8 @@ class SteppedTSNE(MapEstimator):
         firsts = np.unique(copies, return_index=True)[1]
         # A user's graph is among all rows, so with one the copies are merged only afterwards.
         rows = firsts if neighbors is None else np.arange(len(copies))
-        rows = rows[torch.randperm(len(rows), generator=generator).numpy()]
+        # Every seed steps through the same samples, so that their luck does not set maps apart.
+        rows = np.random.default_rng(0).permutation(rows)
         position = np.zeros(len(copies), dtype=np.intp)
         position[rows] = np.arange(len(rows))
         largest, k = self._plan(len(rows))
@@ -149,9 +151,18 @@ class SteppedTSNE(MapEstimator):
         self._places, self.kl_divergence_, self.n_iter_ = start / START_SPREAD, 0.0, 0
         if len(rows) >= LEAST_DISTINCT_ROWS:
             usual = self.exaggeration if self.schedule_[1:] else PLAIN_EXAGGERATION
-            fit = Fit(as_tensor(self._points).to(device), graph, self.optimizer, generator)
+            fit = Fit(
+                as_tensor(self._points).to(device),
+                graph,
+                self.n_components,
+                self.optimizer,
+                generator,
+            )
+            first = as_tensor(start).to(device)
+            if self.init == "random" and self.schedule_[1:]:
+                first = fit.best_of(self.schedule_[0][0], START_SPREAD)
             places, self.kl_divergence_, self.n_iter_ = fit(
-                as_tensor(start).to(device),
+                first,
                 self.schedule_,
                 self.early_exaggeration or usual,
                 self.exaggeration,

@@ -7,13 +7,14 @@ from torch import Tensor
 
 from pellucid.neighbor_search import nearest_neighbors
 from pellucid.tsne.affinities import conditional, joint
-from pellucid.tsne.optimising import Divergence, Run
+from pellucid.tsne.optimising import CALM, Divergence, Run
 from pellucid.tsne.schedule import neighbors_for, rows_for
 
 N_PROBES = 8
 EXAGGERATED_SHARE = 0.1
 JOINING_NEIGHBORS = 3
 JITTER = 0.01
+N_TRIALS, TRIAL_ROWS, TRIAL_ITERATIONS = 16, 512, 60
 Graph = tuple[Tensor, Tensor]
 
 
@@ -23,6 +24,7 @@ class Fit:
 
     points: Tensor
     graph: Graph | None
+    n_axes: int
     optimizer: str
     generator: torch.Generator
 
@@ -46,7 +48,7 @@ class Fit:
             squared, neighbors = self._graph(size, neighbors_for(own, size))
             y = self._grown(y, neighbors)
             divergence = Divergence(joint(conditional(squared, own), neighbors), y.device)
-            runs = [Run(divergence, n_iter)]
+            runs = [Run(divergence, n_iter, pace=CALM)]
             if at == len(schedule):
                 # On a small map, the parts of a cluster that the steps have cut can pass others.
                 y = y / y.std().clamp(min=1)
@@ -59,6 +61,22 @@ class Fit:
                 y = run.descend(y) if self.optimizer == "gd" else run.lbfgs(y)
                 n_done += run.n_done
         return y.T.contiguous(), float(divergence(y)[1]), n_done
+
+    def best_of(self, perplexity: float, spread: float) -> Tensor:
+        """Return the best of some random starts, each tried briefly on a few rows.
+
+        Even at the largest perplexity, clusters can settle in the wrong order, and stay in it.
+        """
+        size = min(len(self.points), TRIAL_ROWS)
+        own = perplexity * size / len(self.points)
+        squared, neighbors = self._graph(size, neighbors_for(own, size))
+        divergence = Divergence(joint(conditional(squared, own), neighbors), squared.device)
+        starts = spread * torch.randn(N_TRIALS, self.n_axes, size, generator=self.generator)
+        tried = (
+            Run(divergence, TRIAL_ITERATIONS, pace=CALM).descend(y.to(squared.device))
+            for y in starts
+        )
+        return min(tried, key=lambda y: float(divergence(y)[1])).T
 
     def _graph(self, size: int, k: int) -> Graph:
         """Perplexities fall, so the first search among all rows serves the later runs too."""

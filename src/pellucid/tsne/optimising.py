@@ -12,8 +12,8 @@ from torch import Tensor
 from pellucid.tsne.attraction import Attraction
 from pellucid.tsne.repulsion import Repulsion
 
-MOMENTUM = 0.8
-RATE = 3
+# The rate for each row, and the momentum. A calm start lets the broadest shapes emerge first.
+CALM, BRISK = (1.0, 0.5), (3.0, 0.8)
 LONGEST_STEP = 5.0
 CHECK_EVERY = 50
 
@@ -46,11 +46,12 @@ class Run:
     n_iter: int
     exaggeration: float = 1
     tol: float = 0
+    pace: tuple[float, float] = BRISK
     n_done: int = field(default=0, init=False)
 
     def descend(self, y: Tensor) -> Tensor:
         """Use momentum, and a gain for each coordinate that grows while its direction holds."""
-        rate = RATE * y.shape[1] / self.exaggeration
+        rate, momentum = self.pace[0] * y.shape[1] / self.exaggeration, self.pace[1]
         moves, gains, last = torch.zeros_like(y), torch.ones_like(y), np.inf
         while self.n_done < self.n_iter:
             checks = self.tol > 0 and self.n_done % CHECK_EVERY == 0
@@ -60,7 +61,7 @@ class Run:
                 if change < self.tol * abs(last):
                     break
             gains = torch.where(gradient * moves < 0, gains + 0.2, gains * 0.8 + 0.01)
-            moves = MOMENTUM * moves - rate * gains * gradient
+            moves = momentum * moves - rate * gains * gradient
             moves *= (LONGEST_STEP / moves.square().sum(dim=0).sqrt()).clamp(max=1)
             y, self.n_done = y + moves, self.n_done + 1
         return y - y.mean(dim=1, keepdim=True)
