@@ -7,8 +7,9 @@ import anndata as ad
 import numpy as np
 import pytest
 
-from pellucid import RFPHATE, EVNet, InputError, Preparation, store
+from pellucid import PDD, RFPHATE, EVNet, InputError, Preparation, SteppedTSNE, store
 from pellucid.matrix import to_dense
+from pellucid.pdd.annotated import table_of
 
 STORED = Path(__file__).with_name("stored")
 RUNS = sorted(path.parent for path in STORED.glob("format-*/*/result.h5ad"))
@@ -47,6 +48,22 @@ def test_a_stored_forest_places_old_and_new_rows_as_it_did(path):
     np.testing.assert_array_equal(model.transform(features), result.obsm["X_rfphate"])
     # The fixture keeps, beside the run's own results, where scaled copies of its rows landed.
     np.testing.assert_allclose(model.transform(1.1 * features), result.obsm["new_rows"], atol=1e-4)
+
+
+def test_a_stored_tsne_and_stored_patterns_treat_rows_as_they_did():
+    run = STORED / "format-2/tsne_and_patterns"
+    result = ad.read_h5ad(run / "result.h5ad")
+    rows = ad.AnnData(result.layers["input"], result.obs, result.var)
+    features = Preparation.load(run / "model/preparation.safetensors").transform(rows)
+    tsne = SteppedTSNE.load(run / "model/tsne.safetensors")
+    np.testing.assert_array_equal(tsne.transform(features), result.obsm["X_tsne"])
+    np.testing.assert_allclose(tsne.transform(1.1 * features), result.obsm["new_rows"], atol=1e-2)
+    values = Preparation.load(run / "model/preparation_patterns.safetensors").normalise(rows)
+    table, pdd = table_of(values, rows.var, rows.obs), PDD.load(run / "model/pdd.safetensors")
+    np.testing.assert_allclose(pdd.predict_proba(table), result.obsm["chances"])
+    np.testing.assert_array_equal(pdd.label_doubt_, result.obs["label_doubt"])
+    assert pdd.transform(table).sum(axis=0).tolist() == pdd.patterns_["support"].tolist() != []
+    assert (pdd.cluster(table) == pdd.labels_).all()
 
 
 def test_a_newer_format_is_refused_with_both_versions(tmp_path, monkeypatch):
