@@ -20,6 +20,8 @@ rule tsne:
         "logs/tsne.{run}.log",
     benchmark:
         "work/{run}/benchmarks/tsne.tsv"
+    # It needs every core, so if it came last, the scoreboard would then run alone.
+    priority: 1
     conda:
         "../envs/torch.yaml"
     threads: 4

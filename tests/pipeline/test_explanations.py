@@ -37,6 +37,7 @@ def out(tmp_path_factory):
         "--config",
         folder / "c.yaml",
     )
+    options += ("--skip", "tsne,patterns")
     ended = command("run", saved(data, folder), "-o", folder / "out", *options)
     assert ended.returncode == 0, ended.stderr
     return folder / "out"

@@ -10,7 +10,7 @@ from support import cells, command, saved
 
 import pellucid
 
-QUICK = ("--skip", "supervised,rfphate,evidence,tsne")
+QUICK = ("--skip", "supervised,rfphate,evidence,tsne,scoreboard")
 
 
 def finished(path, out, *options):
