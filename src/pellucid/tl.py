@@ -15,14 +15,21 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from pellucid.arguments import (
+    N_FOLDS,
+    feature_mask,
+    held_out_rows,
+    read_roles,
+    represented,
+    row_units,
+)
 from pellucid.attached import model_files
-from pellucid.copies import copy_groups, donor_units
-from pellucid.errors import InputError, suggestion
+from pellucid.errors import InputError
 from pellucid.evnet.estimator import EVNet
 from pellucid.folds import assign_folds
 from pellucid.groups import local_key
 from pellucid.mapped import Mapped, layer_of
-from pellucid.matrix import Matrix, as_matrix, to_dense
+from pellucid.matrix import to_dense
 from pellucid.pca import PrincipalAxes
 from pellucid.pdd.annotated import slots, table_of
 from pellucid.pdd.estimator import PDD
@@ -30,10 +37,8 @@ from pellucid.regions import named_regions
 from pellucid.rfphate.estimator import RFPHATE
 from pellucid.scoreboard.board import Scoreboard, maps_in
 from pellucid.study.columns import as_groups, as_label, find_column
-from pellucid.study.holdout import HELD_OUT_FOLD
 from pellucid.tsne.estimator import SteppedTSNE
 
-N_FOLDS = 5
 N_PCS = 50
 
 
@@ -68,7 +73,7 @@ def evnet(
         Those of `pellucid.EVNet`.
     """
     key = key_added or ("evnet" if label is None else "evnet_supervised")
-    used = _mask(adata, mask_var)
+    used = feature_mask(adata, mask_var)
     x = layer_of(adata, layer)[:, used]
     model = EVNet(random_state=random_state, **parameters)
     if label is None:
@@ -76,7 +81,7 @@ def evnet(
         adata.obs = adata.obs.drop(columns=f"{key}_held_out", errors="ignore")
     else:
         y = as_label(adata.obs[find_column(label, adata.obs, "label")])
-        held_out = _held_out(adata, x, y, donor, random_state or 0)
+        held_out = held_out_rows(adata, x, y, donor, random_state or 0)
         coordinates = model.fit(x[~held_out], y[~held_out]).transform(x)
         adata.obs[f"{key}_held_out"] = held_out
     _store(adata, key, model, coordinates, used)
@@ -105,7 +110,7 @@ def rfphate(
     `uns["rfphate"]`. With `donor`, trees draw whole donors. The other arguments are as in `evnet`,
     and `parameters` are those of `pellucid.RFPHATE`.
     """
-    used, label = _mask(adata, mask_var), find_column(label, adata.obs, "label")
+    used, label = feature_mask(adata, mask_var), find_column(label, adata.obs, "label")
     donors = None if donor is None else as_groups(adata.obs[find_column(donor, adata.obs, "donor")])
     model = RFPHATE(random_state=random_state, **parameters)
     model.fit(layer_of(adata, layer)[:, used], as_label(adata.obs[label]), donors)
@@ -130,9 +135,7 @@ def tsne(
     the run's scaling and weights. `parameters` are those of `pellucid.SteppedTSNE`.
     """
     model = SteppedTSNE(random_state=random_state, **parameters)
-    adata.obsm[f"X_{key_added}"] = model.fit_transform(
-        _represented(adata, use_rep, layer, mask_var)
-    )
+    adata.obsm[f"X_{key_added}"] = model.fit_transform(represented(adata, use_rep, layer, mask_var))
     adata.obs = adata.obs.drop(columns=f"{key_added}_trust", errors="ignore")
     return model
 
@@ -154,13 +157,13 @@ def map_quality(
         raise InputError(
             "obsm has no map of two or three columns; run pellucid.tl.evnet or tl.tsne"
         )
-    points = _represented(
+    points = represented(
         adata, use_rep or ("X_pca" if "X_pca" in adata.obsm else None), None, "auto"
     )
     if points.shape[1] > N_PCS:
         points = PrincipalAxes.fit(points, N_PCS).transform(points)
-    roles = _roles(adata, label=label, donor=donor, batch=batch)
-    roles["fold"] = assign_folds(_units(adata, points, donor), roles.get("label"), N_FOLDS, 0)
+    roles = read_roles(adata, label=label, donor=donor, batch=batch)
+    roles["fold"] = assign_folds(row_units(adata, points, donor), roles.get("label"), N_FOLDS, 0)
     scores, trust = Scoreboard(to_dense(points), roles)(maps)
     for name, column in trust.items():
         adata.obs[name] = column.array
@@ -184,7 +187,7 @@ def pdd(
     one effect, and a pattern must hold within each `batch`. `parameters` are those of
     `pellucid.PDD`, which chooses its own leading features.
     """
-    used, x = _mask(adata, mask_var), layer_of(adata, layer)
+    used, x = feature_mask(adata, mask_var), layer_of(adata, layer)
     if (
         layer is None
         and "pellucid" in adata.uns
@@ -192,10 +195,8 @@ def pdd(
     ):
         # A run fills in missing values, which would make a pattern of their own.
         x = np.where(np.isnan(adata.layers["input"]), np.nan, to_dense(x))
-    read, title = (
-        _roles(adata, label=label, donor=donor, batch=batch),
-        label and find_column(label, adata.obs, "label"),
-    )
+    read = read_roles(adata, label=label, donor=donor, batch=batch)
+    title = find_column(label, adata.obs, "label") if label else None
     table = table_of(x if used.all() else x[:, used], adata.var[used], adata.obs)
     model = PDD(**parameters).fit(
         table,
@@ -277,7 +278,7 @@ def held_out_test(
     """
     mapped = Mapped(adata, key)
     x, groups = mapped.features, mapped.groups(groupby)
-    held_out = _held_out(adata, x, groups, donor, 0)
+    held_out = held_out_rows(adata, x, groups, donor, 0)
     model = EVNet(**mapped.model.get_params()).fit(x[~held_out])
     return model.held_out_test(x[~held_out], groups[~held_out], x[held_out], groups[held_out])
 
@@ -287,54 +288,3 @@ def _store(adata: AnnData, key: str, model: Any, coordinates: np.ndarray, used: 
     importance = np.zeros(adata.n_vars)
     importance[used] = model.feature_importances_
     adata.obsm[f"X_{key}"], adata.var[f"{key}_importance"] = coordinates, importance
-
-
-def _mask(adata: AnnData, mask_var: Any) -> np.ndarray:
-    if not adata.var_names.is_unique:
-        raise InputError("feature names repeat; call adata.var_names_make_unique() first")
-    if isinstance(mask_var, str) and mask_var == "auto":
-        mask_var = next((n for n in ("highly_variable", "pellucid_used") if n in adata.var), None)
-    if isinstance(mask_var, str):
-        known = mask_var in adata.var
-        mask_var = adata.var[mask_var if known else find_column(mask_var, adata.var, "mask_var")]
-    mask = np.ones(adata.n_vars, dtype=bool) if mask_var is None else np.asarray(mask_var)
-    if mask.dtype != bool or mask.shape != (adata.n_vars,) or not mask.any():
-        raise InputError(f"mask_var must mark some of the {adata.n_vars:,} features as True")
-    return mask
-
-
-def _represented(adata: AnnData, use_rep: str | None, layer: str | None, mask_var: Any) -> Matrix:
-    is_default = (
-        use_rep is None and layer is None and isinstance(mask_var, str) and mask_var == "auto"
-    )
-    if is_default and "pellucid_used" in adata.var and "X_pca" in adata.obsm:
-        use_rep = "X_pca"
-    if use_rep is None:
-        return layer_of(adata, layer)[:, _mask(adata, mask_var)]
-    if use_rep not in adata.obsm:
-        raise InputError(f"obsm has no {use_rep!r}; {suggestion(use_rep, adata.obsm)}")
-    return as_matrix(adata.obsm[use_rep])
-
-
-def _roles(adata: AnnData, **names: str | None) -> pd.DataFrame:
-    columns = {
-        role: adata.obs[find_column(name, adata.obs, role)] for role, name in names.items() if name
-    }
-    read = {
-        role: (as_label if role == "label" else as_groups)(each).array
-        for role, each in columns.items()
-    }
-    return pd.DataFrame(read, adata.obs_names)
-
-
-def _units(adata: AnnData, x: Any, donor: str | None) -> np.ndarray:
-    if donor is None:
-        return copy_groups(x)
-    codes = _roles(adata, donor=donor)["donor"].cat.codes.to_numpy(dtype=np.int64)
-    return donor_units(codes, copy_groups(x), N_FOLDS)[0]
-
-
-def _held_out(adata: AnnData, x: Any, label: pd.Series, donor: str | None, seed: int) -> np.ndarray:
-    if not (units := _units(adata, x, donor)).any():
-        raise InputError("all rows are of one donor, so none can be held out")
-    return assign_folds(units, label, N_FOLDS, seed) == HELD_OUT_FOLD

@@ -91,6 +91,8 @@ def test_copies_of_rows_confirm_nothing():
     x, y = rng.normal(size=(60, 12)), rng.integers(2, size=60)
     model = PDD().fit(np.tile(x, (6, 1)), np.tile(y, 6))
     assert not any_confirmed(model) and np.mean(model.label_doubt_) > 0.4
+    divided = np.arange(360) % 7 < 3
+    assert not any_confirmed(PDD().fit(np.tile(x, (6, 1)), np.tile(y, 6), held_out=divided))
 
 
 def test_rows_that_are_equal_by_chance_all_count():

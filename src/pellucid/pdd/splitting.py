@@ -65,10 +65,9 @@ class Replication:
         marked = np.asarray(held_out)
         if marked.dtype != bool or marked.all():
             raise InputError("held_out must mark some rows as True, and leave others to be mined")
-        if np.intersect1d(self.units[marked], self.units[~marked]).size:
-            raise InputError(
-                "held_out divides a donor's rows, or copies of a row; keep them together"
-            )
+        # Copies may be divided, since only the first of them is mined or tested.
+        if self.donors is not None and np.isin(self.donors[marked], self.donors[~marked]).any():
+            raise InputError("held_out divides a donor's rows; keep them together")
         return marked
 
     def label_is_the_donors(self, classes: NDArray) -> bool:
