@@ -118,3 +118,10 @@ def column_spreads(x: Matrix) -> NDArray:
         np.square(to_dense(x[block]) - mean).sum(axis=0) for block in row_blocks(*x.shape)
     )
     return np.sqrt(squares / x.shape[0])
+
+
+def squared_distances(queries: NDArray, points: NDArray) -> NDArray:
+    """Return squared distances, less each query's squared norm, which changes no order."""
+    squared = (-2 * queries) @ points.T
+    squared += np.einsum("ij,ij->i", points, points)
+    return squared

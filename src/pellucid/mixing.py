@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from pellucid.matrix import squared_distances
+
 SAMPLED_ROWS = 4000
 NEIGHBORS = 30
 
@@ -14,7 +16,7 @@ def batch_mixing(points: NDArray, batches: NDArray) -> float:
     """
     rows = np.random.default_rng(0).permutation(len(points))[:SAMPLED_ROWS]
     points, batches = points[rows] - points[rows].mean(axis=0), batches[rows]
-    distances = (points**2).sum(axis=1) - 2 * points @ points.T
+    distances = squared_distances(points, points)
     np.fill_diagonal(distances, np.inf)
     k = max(1, min(NEIGHBORS, len(points) // 10))
     neighbors = np.argpartition(distances, k, axis=1)[:, :k]

@@ -64,10 +64,7 @@ def panel_figure(
             texts = [text for text, _ in key]
             figure.legend(dots(key), texts, loc="outside right center", fontsize=7, handletextpad=0)
     else:
-        scale = ScalarMappable(Normalize(*colour.quantile([0.01, 0.99])), "viridis")
-        colours = np.where(
-            colour.isna().to_numpy()[:, None], to_rgba(GREY), scale.to_rgba(colour.to_numpy())
-        )
+        colours, scale = number_colours(colour)
         figure.colorbar(scale, ax=all_axes[-1], shrink=0.6, label=shortened(colour.name))
     # A shuffled order keeps the last class in the file from hiding the others.
     rows = np.random.default_rng(0).permutation(len(colour))[:MAX_DRAWN_ROWS]
@@ -96,6 +93,13 @@ def class_colours(classes: pd.Series, limit: int) -> tuple[NDArray, list[tuple[s
         key.append((f"{'empty' if len(shown) == len(counts) else 'others'} ({rest:,})", GREY))
     table = to_rgba_array([*(by_name.get(name, GREY) for name in classes.cat.categories), GREY])
     return table[classes.cat.codes], key
+
+
+def number_colours(numbers: pd.Series) -> tuple[NDArray, ScalarMappable]:
+    """Return each row's colour, which is grey for a missing number, and the scale."""
+    scale = ScalarMappable(Normalize(*numbers.quantile([0.01, 0.99]).fillna(0)), "viridis")
+    colours = scale.to_rgba(numbers.to_numpy())
+    return np.where(numbers.isna().to_numpy()[:, None], to_rgba(GREY), colours), scale
 
 
 def dots(key: list[tuple[str, Any]]) -> list[Line2D]:

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize, to_rgba
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from pellucid.figures.maps import class_colours, dots
-from pellucid.figures.style import GREY, shortened
+from pellucid.figures.maps import class_colours, dots, number_colours
+from pellucid.figures.style import shortened
 from pellucid.matrix import sample_rows
 
 MAX_PANELS, MAX_COLUMNS, MAX_KEY = 24, 4, 10
@@ -37,10 +37,7 @@ def variables_figure(coordinates: NDArray, variables: pd.DataFrame) -> Figure:
                 handletextpad=0,
             )
         else:
-            scale = ScalarMappable(Normalize(*column.quantile([0.01, 0.99]).fillna(0)), "viridis")
-            colours = np.where(
-                column.isna().to_numpy()[:, None], to_rgba(GREY), scale.to_rgba(column.to_numpy())
-            )
+            colours, scale = number_colours(column)
             _bar(figure, axes, scale)
         _scatter(axes, coordinates[rows], colours[rows], name)
     return figure

@@ -33,12 +33,11 @@ class Knowledge:
 
     def patterns(self) -> pd.DataFrame:
         """Return the complete pattern space."""
-        tests, binning = self.tests, self.found.binning
+        tests = self.tests
         table = pd.DataFrame(
             {
                 "dsu": self.codes[tests["unit"]],
-                "pattern": [binning.phrase(items) for items in tests["items"]],
-                "items": [tuple(binning.items[at] for at in items) for items in tests["items"]],
+                **self._described("pattern", list(tests["items"])),
                 "support": sizes_of(self.covers),
                 "residual": tests["residual"],
                 "held_out_support": tests["held_out_support"].astype("Int64"),
@@ -87,8 +86,7 @@ class Knowledge:
         table = pd.DataFrame(
             {
                 "dsu": self.codes,
-                "union": [binning.phrase(items) for items in unions],
-                "items": [tuple(binning.items[at] for at in items) for items in unions],
+                **self._described("union", unions),
                 "subgroup": [
                     ", ".join(binning.texts[at] for at in unit.members) for unit in self.found.units
                 ],
@@ -109,12 +107,11 @@ class Knowledge:
 
     def rare_groups(self) -> pd.DataFrame:
         """Return the groups that only all rows together show, so that none is left to test them."""
-        binning, groups = self.found.binning, list(self.rare.values())
+        groups = list(self.rare.values())
         return pd.DataFrame(
             {
                 "group": list(self.rare),
-                "pattern": [binning.phrase(items) for items in groups],
-                "items": [tuple(binning.items[at] for at in items) for items in groups],
+                **self._described("pattern", groups),
                 "support": sizes_of(self.address.covers(groups)),
             }
         )
@@ -168,6 +165,14 @@ class Knowledge:
         groups = miner.rare_groups(known, len(miner.items) * len(self.study.usable) // n_columns)
         self.found.stopped |= miner.stopped
         return {f"rare {at}": group for at, group in enumerate(groups, start=1)}
+
+    def _described(self, column: str, patterns: list[Any]) -> dict[str, list[Any]]:
+        """Return patterns in words, under `column`, and as (column, value) pairs."""
+        binning = self.found.binning
+        return {
+            column: [binning.phrase(items) for items in patterns],
+            "items": [tuple(binning.items[at] for at in items) for items in patterns],
+        }
 
     def _class_names(self, codes: Any) -> pd.Categorical:
         return pd.Categorical.from_codes(np.asarray(codes, dtype=int), self.study.class_names)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy.stats import rankdata
 
 from pellucid.matrix import Matrix
+from pellucid.ranking import rank_correlation
 from pellucid.rfphate.bags import TURNS, draw_bags, unit_strata
 from pellucid.rfphate.forest import grow
 from pellucid.rfphate.proximity import Proximities, queries
@@ -23,8 +24,8 @@ def score(predicted: NDArray, target: NDArray) -> tuple[str, float]:
     """Return the name and the value of the metric that suits the `targets`."""
     if target.ndim == 1:
         # Rounding keeps sums of the same values in another order tied.
-        ranks = rankdata([predicted.astype(np.float32), target], axis=1)
-        return "spearman", float(np.corrcoef(ranks)[0, 1]) if np.ptp(ranks, axis=1).all() else 0.0
+        correlation = rank_correlation(predicted.astype(np.float32), target)
+        return "spearman", float(np.nan_to_num(correlation))
     if target.shape[1] == 2:
         ranks, is_case = rankdata(predicted[:, 1].round(5)), target[:, 1] > 0
         return "roc_auc", float(0.5 + (ranks[is_case].mean() - ranks[~is_case].mean()) / len(ranks))

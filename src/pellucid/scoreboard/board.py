@@ -8,16 +8,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pellucid.matrix import sample_rows
+from pellucid.matrix import sample_rows, squared_distances
 from pellucid.mixing import batch_mixing
+from pellucid.ranking import rank_correlation
 from pellucid.scoreboard.ranks import (
     NEIGHBORS,
     Ranking,
     distance_correlation,
     nearest,
     neighbor_scores,
-    rank_correlation,
-    squared_distances,
 )
 from pellucid.scoreboard.trust import Trust
 

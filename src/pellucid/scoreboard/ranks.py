@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy.spatial.distance import pdist
 
-from pellucid.matrix import row_blocks
+from pellucid.matrix import row_blocks, squared_distances
+from pellucid.ranking import rank_correlation
 
 NEIGHBORS = 15
 RRE_NEIGHBORS = 10
@@ -16,10 +16,10 @@ RRE_NEIGHBORS = 10
 class Ranking:
     """The distances from the rows in `queries` to all of the `points`."""
 
-    def __init__(self, points: NDArray, queries: NDArray, k: int = NEIGHBORS) -> None:
+    def __init__(self, points: NDArray, queries: NDArray) -> None:
         self.points, self.queries = points - points.mean(axis=0, dtype=float), queries
         # Trustworthiness is defined for fewer neighbours than half of the rows.
-        self.k = min(k, (len(points) - 1) // 2)
+        self.k = min(NEIGHBORS, (len(points) - 1) // 2)
         self.nearest = np.vstack([nearest(squared, self.k) for _, squared in self._blocks()])
 
     def ranks(self, others: NDArray) -> NDArray:
@@ -59,19 +59,6 @@ def neighbor_scores(data: Ranking, map_: Ranking) -> dict[str, float]:
 def distance_correlation(first: NDArray, second: NDArray) -> float:
     """Return the rank correlation of the distances among the same rows in two spaces."""
     return rank_correlation(pdist(first), pdist(second))
-
-
-def rank_correlation(first: NDArray, second: NDArray) -> float:
-    """Return Spearman's correlation, or NaN if either side is constant."""
-    ranks = [pd.Series(each).rank().to_numpy() for each in (first, second)]
-    return float(np.corrcoef(ranks)[0, 1]) if all(map(np.ptp, ranks)) else np.nan
-
-
-def squared_distances(queries: NDArray, points: NDArray) -> NDArray:
-    """Return squared distances, less each query's squared norm, which changes no order."""
-    squared = (-2 * queries) @ points.T
-    squared += np.einsum("ij,ij->i", points, points)
-    return squared
 
 
 def nearest(squared: NDArray, k: int) -> NDArray:

@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pellucid.matrix import sample_rows
-from pellucid.scoreboard.ranks import squared_distances
+from pellucid.matrix import sample_rows, squared_distances
 
 N_SETS = 5
 # Neighbours are sought among all rows up to about 12,000, and then among a sample.
@@ -22,12 +21,12 @@ class Trust:
     be near in the data, and those in the data near on the map: nearer than strangers are.
     """
 
-    def __init__(self, points: NDArray, seed: int = 0) -> None:
-        n_rows, self._rng = len(points), np.random.default_rng(seed)
-        anchors = self._rng.permutation(n_rows)[: max(LEAST_ANCHORS, MAX_PAIRS // n_rows)]
+    def __init__(self, points: NDArray) -> None:
+        n_rows, rng = len(points), np.random.default_rng(0)
+        anchors = rng.permutation(n_rows)[: max(LEAST_ANCHORS, MAX_PAIRS // n_rows)]
         n_sets = max(1, min(N_SETS, n_rows // 4))
         self._sets = anchors[: len(anchors) // n_sets * n_sets].reshape(n_sets, -1)
-        self._strangers = self._rng.permutation(n_rows)[:N_STRANGERS]
+        self._strangers = rng.permutation(n_rows)[:N_STRANGERS]
         self._points = _centred(points)
         self._neighbors = self._nearest(self._points, np.arange(n_rows))
 

@@ -43,11 +43,10 @@ class Fit:
         n_rows, target = len(self.points), schedule[-1][0]
         y, n_done = start[: rows_for(schedule[0][0], n_rows, target)].T.contiguous(), 0
         for at, (perplexity, n_iter) in enumerate(schedule, start=1):
-            size = rows_for(perplexity, n_rows, target)
-            own = perplexity * size / n_rows
-            squared, neighbors = self._graph(size, neighbors_for(own, size))
+            divergence, neighbors = self._on_sample(
+                rows_for(perplexity, n_rows, target), perplexity
+            )
             y = self._grown(y, neighbors)
-            divergence = Divergence(joint(conditional(squared, own), neighbors), y.device)
             runs = [Run(divergence, n_iter, pace=CALM)]
             if at == len(schedule):
                 # On a small map, the parts of a cluster that the steps have cut can pass others.
@@ -68,15 +67,19 @@ class Fit:
         Even at the largest perplexity, clusters can settle in the wrong order, and stay in it.
         """
         size = min(len(self.points), TRIAL_ROWS)
-        own = perplexity * size / len(self.points)
-        squared, neighbors = self._graph(size, neighbors_for(own, size))
-        divergence = Divergence(joint(conditional(squared, own), neighbors), squared.device)
+        divergence = self._on_sample(size, perplexity)[0]
         starts = spread * torch.randn(N_TRIALS, self.n_axes, size, generator=self.generator)
         tried = (
-            Run(divergence, TRIAL_ITERATIONS, pace=CALM).descend(y.to(squared.device))
+            Run(divergence, TRIAL_ITERATIONS, pace=CALM).descend(y.to(self.points.device))
             for y in starts
         )
         return min(tried, key=lambda y: float(divergence(y)[1])).T
+
+    def _on_sample(self, size: int, perplexity: float) -> tuple[Divergence, Tensor]:
+        """Return the cost and the neighbours of the first rows, at their share of a perplexity."""
+        own = perplexity * size / len(self.points)
+        squared, neighbors = self._graph(size, neighbors_for(own, size))
+        return Divergence(joint(conditional(squared, own), neighbors), squared.device), neighbors
 
     def _graph(self, size: int, k: int) -> Graph:
         """Perplexities fall, so the first search among all rows serves the later runs too."""
