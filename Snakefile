@@ -14,6 +14,7 @@ include: "rules/rfphate.smk"
 include: "rules/tsne.smk"
 include: "rules/scoreboard.smk"
 include: "rules/patterns.smk"
+include: "rules/panel.smk"
 include: "rules/figures.smk"
 include: "rules/results.smk"
 

@@ -8,13 +8,17 @@ samples: null
 label: null
 donor: null
 batch: null
+# For the panel: the cells' types, the columns to adjust for and compare with, and the case class.
+cell_type: null
+covariates: []
+positive: null
 # Rows to use and to leave out, as `column: [value, ...]`.
 subset: {}
 exclude: {}
 # Columns that must not be features, and columns that must.
 drop: []
 keep: []
-# Stages to leave out: supervised, rfphate, tsne, evidence, scoreboard, patterns.
+# Stages to leave out: supervised, rfphate, tsne, evidence, scoreboard, patterns, panel.
 skip: []
 seed: 0
 # auto, cpu, cuda or cuda:N.
@@ -105,6 +109,17 @@ patterns:
   max_items: 6
   # How many leading features to mine, without the label and again with it.
   max_features: 200
+
+panel:
+  # auto takes the smallest size, up to 50, that predicts about as well as the best.
+  size: auto
+  # Features that must be in the panel, and features that must not.
+  include: []
+  exclude: []
+  # auto takes 999 for a cohort, and 199 for many rows.
+  permutations: auto
+  # How many jobs share the folds and permutations. The results are the same for any number.
+  jobs: 1
 
 regions:
   # auto chooses from 2 to 16 by silhouette.

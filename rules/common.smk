@@ -7,7 +7,8 @@ from snakemake.settings.types import DeploymentMethod
 
 from pellucid import __version__, layout
 from pellucid.layout import RUN, figure_files, result_files, roles, runs, source_paths
-from pellucid.settings import design_settings, intake_settings, map_settings, resolve, tsne_settings
+from pellucid.settings import cohort_settings, design_settings, intake_settings, map_settings
+from pellucid.settings import resolve, tsne_settings, validation_settings
 from pellucid.wiring import declarable, reported_error, settings, stamps, step_command
 
 STARTED = time.time()

@@ -52,6 +52,37 @@ rule regions:
         "{params.step:q} {params.settings:q} {log:q}"
 
 
+rule reference:
+    """Record what the rows were like, for placing new ones."""
+    input:
+        data=rules.read.output.data,
+        features=rules.prepare.output.features,
+        axes=rules.prepare.output.axes,
+        preparation=rules.prepare.output.model,
+        design=rules.design.output.part,
+        evnet=rules.evnet.output.part,
+        regions=rules.regions.output.part,
+    output:
+        model=built("model/reference.safetensors"),
+    log:
+        "logs/reference.{run}.log",
+    benchmark:
+        "work/{run}/benchmarks/reference.tsv"
+    conda:
+        "../envs/core.yaml"
+    threads: 1
+    resources:
+        mem_mb=memory(1000, 1),
+        runtime=20,
+    params:
+        settings=settings(
+            "reference", names=roles(config), read=config["read"], types=config["table"]["types"]
+        ),
+        step=step("reference"),
+    shell:
+        "{params.step:q} {params.settings:q} {log:q}"
+
+
 rule supervised:
     """Train a second map with the label, holding out one fold."""
     input:

@@ -29,7 +29,6 @@ rule patterns:
         settings=settings(
             "patterns",
             title=config["label"],
-            independent=design_settings(config)["independent"],
             pdd=config["patterns"] | {"random_state": config["seed"]},
         ),
         step=step("patterns"),

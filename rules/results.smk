@@ -2,7 +2,7 @@
 PARTS = [rules.design, rules.prepare, rules.evnet, rules.regions, rules.explain]
 FACTS = [rules.read, rules.design, rules.prepare, rules.evnet, rules.regions]
 FACTS += [rules.plot_maps, rules.explain]
-MODELS = [rules.prepare.output.model, rules.evnet.output.model]
+MODELS = [rules.prepare.output.model, rules.evnet.output.model, rules.reference.output.model]
 if "batch" in roles(config):
     FACTS.append(rules.mixing)
 if runs(config, "evidence"):
@@ -26,6 +26,10 @@ if runs(config, "patterns"):
     PARTS.append(rules.patterns)
     FACTS.append(rules.patterns)
     MODELS += rules.patterns.output.models
+if runs(config, "panel"):
+    PARTS.append(rules.panel)
+    FACTS += [rules.cohort, rules.panel]
+    MODELS += rules.panel.output.models
 
 
 rule summary:

@@ -8,18 +8,20 @@ from pellucid.errors import InputError
 if TYPE_CHECKING:
     from pellucid import pl, tl
     from pellucid.evnet.estimator import EVNet
+    from pellucid.panel.estimator import PanelSelector
     from pellucid.pdd.estimator import PDD
     from pellucid.preparation.fitted import Preparation
     from pellucid.readers.dispatch import read
     from pellucid.rfphate.estimator import RFPHATE
     from pellucid.tsne.estimator import SteppedTSNE
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "PDD",
     "RFPHATE",
     "EVNet",
     "InputError",
+    "PanelSelector",
     "Preparation",
     "SteppedTSNE",
     "pl",
@@ -31,6 +33,7 @@ __all__ = [
 _MODULES = {
     "EVNet": "pellucid.evnet.estimator",
     "PDD": "pellucid.pdd.estimator",
+    "PanelSelector": "pellucid.panel.estimator",
     "Preparation": "pellucid.preparation.fitted",
     "RFPHATE": "pellucid.rfphate.estimator",
     "SteppedTSNE": "pellucid.tsne.estimator",

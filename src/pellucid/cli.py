@@ -17,12 +17,27 @@ SETTINGS = (
     "label",
     "donor",
     "batch",
+    "cell_type",
+    "covariates",
+    "positive",
     "subset",
     "exclude",
     "drop",
     "keep",
     "skip",
     "seed",
+    "device",
+)
+PANEL_SETTINGS = ("panel_size", "panel_include", "panel_exclude")
+APPLY_OPTIONS = (
+    "input",
+    "samples",
+    "label",
+    "donor",
+    "batch",
+    "cell_type",
+    "subset",
+    "exclude",
     "device",
 )
 
@@ -41,16 +56,19 @@ def main(arguments: list[str] | None = None) -> int:
     split = arguments.index("--") if "--" in arguments else len(arguments)
     try:
         options = _parser().parse_args(arguments[:split] or ["--help"])
-        config = _settings(options)
-        if options.command == "check":
+        if options.command == "apply":
+            from pellucid.command.apply import apply
+
+            apply(options.model, options.output, **_given(options, APPLY_OPTIONS))
+        elif options.command == "check":
             from pellucid.command.check import check
 
-            check(config)
+            check(_settings(options))
         else:
             from pellucid.command.run import run
 
             source = getattr(options, "config", None)
-            run(config, options.output, options.cores, source, arguments[split + 1 :])
+            run(_settings(options), options.output, options.cores, source, arguments[split + 1 :])
     except InputError as error:
         print("error:", one_line(str(error)), file=sys.stderr)
         return 1
@@ -67,12 +85,22 @@ def _settings(options: argparse.Namespace) -> dict[str, Any]:
     from pellucid.settings import read_config, resolve
 
     given = read_config(options.config) if getattr(options, "config", None) else {}
-    for name in SETTINGS:
-        if (value := getattr(options, name, None)) not in (None, []):
-            given[name] = _conditions(value, name) if name in ("subset", "exclude") else value
+    given |= _given(options, SETTINGS)
+    for name, value in _given(options, PANEL_SETTINGS).items():
+        if isinstance(section := given.get("panel") or {}, dict):
+            given["panel"] = section | {name.removeprefix("panel_"): value}
     if options.command != "demo" and not given.get("input"):
         raise InputError("no data was given; name a file, or try `pellucid demo`")
     return resolve(given)
+
+
+def _given(options: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
+    values = {name: getattr(options, name, None) for name in names}
+    return {
+        name: _conditions(value, name) if name in ("subset", "exclude") else value
+        for name, value in values.items()
+        if value not in (None, [])
+    }
 
 
 def _conditions(items: list[str], option: str) -> dict[str, list[str]]:
@@ -99,7 +127,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
-        epilog = None if name == "check" else "Options after `--` go to Snakemake."
+        epilog = None if name in ("check", "apply") else "Options after `--` go to Snakemake."
         return commands.add_parser(
             name, help=summary, description=summary, epilog=epilog, allow_abbrev=False
         )
@@ -107,40 +135,61 @@ def _parser() -> argparse.ArgumentParser:
     run = command("run", "map and explain a data set")
     check = command("check", "say what was read, what will be done and what looks wrong")
     demo = command("demo", "run on 700 blood cells that ship with scanpy")
-    for each, output in ((run, {"required": True}), (demo, {"default": "pellucid-demo"})):
+    apply = command("apply", "place and score new samples with a run's frozen model")
+    apply.add_argument("model", type=Path, metavar="RUN", help="the folder of an earlier run")
+    for each in (run, demo, apply):
+        output = {"default": "pellucid-demo"} if each is demo else {"required": True}
         each.add_argument(
             "-o", "--output", type=Path, metavar="OUT", help="the results' folder", **output
         )
+    for each in (run, check, apply):
+        _add_data_options(each, "+" if each is apply else "*")
     for each in (run, check):
-        _add_data_options(each)
+        _add_study_options(each)
+    for each in (run, check, demo, apply):
+        each.add_argument("--device", metavar="NAME", help="auto, cpu, cuda or cuda:N")
     for each in (run, check, demo):
         each.add_argument(
             "--skip",
             type=_comma_separated,
             action="extend",
             metavar="STAGE,...",
-            help="stages to leave out: supervised, rfphate, tsne, evidence, scoreboard, patterns",
+            help="leave out supervised, rfphate, tsne, evidence, scoreboard, patterns or panel",
         )
         each.add_argument("--seed", type=int, metavar="N", help="the same seed gives the same map")
-        each.add_argument("--device", metavar="NAME", help="auto, cpu, cuda or cuda:N")
         each.add_argument("--cores", type=int, metavar="N", help="how many to use (default: all)")
     # So that `run` can be swapped for `check` in any command.
     check.add_argument("-o", "--output", help=argparse.SUPPRESS)
     return parser
 
 
-def _add_data_options(parser: argparse.ArgumentParser) -> None:
+def _add_data_options(parser: argparse.ArgumentParser, n_inputs: str) -> None:
     add = parser.add_argument
-    add("input", nargs="*", metavar="DATA", help="a file or folder, or several as one study")
+    add("input", nargs=n_inputs, metavar="DATA", help="a file or folder, or several as one study")
     add("--samples", metavar="SHEET", help="a sample sheet or SDRF file, joined by id")
     add("--label", metavar="COL", help="a class or numeric outcome; the main map never sees it")
     add("--donor", metavar="COL", help="the patient or animal of each row, or `none`")
-    add("--batch", metavar="COL", help="the batches to correct the map for")
-    for name, metavar, summary in (
-        ("--subset", "COL=V,...", "use only rows with one of these values"),
-        ("--exclude", "COL=V,...", "leave out rows with one of these values"),
-        ("--drop", "COL,...", "columns that must not be features"),
-        ("--keep", "COL,...", "columns to use as features, though they would be left out"),
-    ):
-        add(name, type=_comma_separated, action="extend", metavar=metavar, help=summary)
+    add("--batch", metavar="COL", help="the batches to correct for")
+    add("--cell-type", metavar="COL", help="the types by which a donor's cells are pooled")
+    _add_list(parser, "--subset", "COL=V,...", "use only rows with one of these values")
+    _add_list(parser, "--exclude", "COL=V,...", "leave out rows with one of these values")
+
+
+def _add_study_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    _add_list(parser, "--drop", "COL,...", "columns that must not be features")
+    _add_list(
+        parser, "--keep", "COL,...", "columns to use as features, though they would be left out"
+    )
+    _add_list(
+        parser, "--covariates", "COL,...", "columns to adjust for, and to set the panel against"
+    )
+    add("--positive", metavar="CLASS", help="the case class, of two")
+    add("--panel-size", metavar="N", help="how many markers (default: the fewest that do as well)")
+    _add_list(parser, "--panel-include", "NAME,...", "features that must be in the panel")
+    _add_list(parser, "--panel-exclude", "NAME,...", "features that must not be in the panel")
     add("--config", type=Path, metavar="FILE", help="settings in YAML; the options override them")
+
+
+def _add_list(parser: argparse.ArgumentParser, name: str, metavar: str, summary: str) -> None:
+    parser.add_argument(name, type=_comma_separated, action="extend", metavar=metavar, help=summary)

@@ -12,7 +12,7 @@ RUN = "main"
 FIGURE_FORMATS = ("png", "pdf")
 ROLES = ("label", "donor", "batch")
 INDEPENDENT = "none"
-NEED_LABEL = ("supervised", "rfphate")
+NEED_LABEL = ("supervised", "rfphate", "panel")
 EXPLANATION_TABLES = tuple(
     f"tables/{name}.tsv"
     for name in (
@@ -32,6 +32,11 @@ PATTERN_TABLES = tuple(
         *("rare_groups", "pattern_entities", "pattern_bins"),
     )
 )
+PANEL_MODELS = ("model/preparation_panel.safetensors", "model/panel.safetensors")
+PANEL_TABLES = tuple(
+    f"tables/{name}.tsv" for name in ("panel", "differential", "predictions", "panel_sizes")
+)
+PANEL_FIGURES = ("panel_predictions", "panel_evidence", "panel_markers")
 
 
 def roles(config: Mapping[str, Any]) -> dict[str, str]:
@@ -98,6 +103,7 @@ def result_files(config: Mapping[str, Any]) -> list[str]:
         *EXPLANATION_TABLES,
         *figure_files(*map_figures(config), *explanation_figures(config)),
         *("model/manifest.json", "model/preparation.safetensors", "model/evnet.safetensors"),
+        "model/reference.safetensors",
     ]
     if "batch" in roles(config):
         files += figure_files("batch_mixing")
@@ -110,6 +116,8 @@ def result_files(config: Mapping[str, Any]) -> list[str]:
         files += figure_files(*rfphate_figures(config))
     if runs(config, "patterns"):
         files += [*PATTERN_MODELS, *PATTERN_TABLES, *figure_files("pdd_knowledge")]
+    if runs(config, "panel"):
+        files += [*PANEL_MODELS, *PANEL_TABLES, *figure_files(*PANEL_FIGURES)]
     if runs(config, "tsne"):
         files += ["model/tsne.safetensors", *figure_files(*tsne_figures(config))]
     if runs(config, "scoreboard"):

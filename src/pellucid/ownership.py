@@ -66,6 +66,12 @@ def publish(folder: Path, files: Mapping[str, Path]) -> None:
     _write(folder, new)
 
 
+def checksum(path: Path) -> str:
+    """Return a file's SHA-256."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def _is_ours(folder: Path, name: str, records: Records) -> bool:
     path = folder / name
     if (
@@ -84,9 +90,8 @@ def _is_ours(folder: Path, name: str, records: Records) -> bool:
 
 
 def _fingerprint(path: Path) -> dict[str, Any]:
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return {"size": path.stat().st_size, "mtime_ns": path.stat().st_mtime_ns, "sha256": digest}
+    status = path.stat()
+    return {"size": status.st_size, "mtime_ns": status.st_mtime_ns, "sha256": checksum(path)}
 
 
 def _refuse(folder: Path, names: list[str]) -> None:

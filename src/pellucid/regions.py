@@ -9,6 +9,7 @@ from scipy.cluster.vq import kmeans2, vq
 from scipy.spatial.distance import cdist
 
 from pellucid.errors import InputError
+from pellucid.matrix import group_means
 
 MAX_CHOSEN_K = 16
 ROWS_PER_REGION = 8
@@ -46,6 +47,17 @@ def named_regions(coordinates: NDArray, k: int | None = None, *, seed: int = 0) 
     """Return the regions of `find_regions` as categories of text, which scanpy expects."""
     codes = find_regions(coordinates, k, seed=seed)
     return pd.Categorical.from_codes(codes, [str(code) for code in range(codes.max() + 1)])
+
+
+def centres_of(coordinates: NDArray, regions: pd.Categorical) -> NDArray:
+    """Return the mean of each region's rows."""
+    return group_means(coordinates, regions.codes, len(regions.categories))
+
+
+def nearest_regions(coordinates: NDArray, centres: NDArray) -> pd.Categorical:
+    """Return the region whose centre is nearest to each row."""
+    names = [str(code) for code in range(len(centres))]
+    return pd.Categorical.from_codes(vq(coordinates.astype(np.float64), centres)[0], names)
 
 
 def silhouette(distances: NDArray, regions: NDArray) -> float:

@@ -69,17 +69,21 @@ def resolve(given: Mapping[str, Any]) -> dict[str, Any]:
         raise InputError(
             "the setting tsne.step_iter must be below tsne.max_iter, which includes it"
         )
+    if config["label"] is None and (given_alone := _needing_a_label(config)):
+        raise InputError(f"{given_alone} is for the panel, which needs --label")
     return _with_absolute_paths(config, Path.cwd())
 
 
 def intake_settings(config: Mapping[str, Any]) -> dict[str, Any]:
     """Return the arguments of `take_in`."""
     named = roles(config)
+    described = [name for name in (config["cell_type"], *config["covariates"]) if name]
     # An h5ad file keeps its label apart from its features, so a new label need not redo the map.
     if all(path.endswith(".h5ad") for path in config["input"]) and not config["keep"]:
         named.pop("label", None)
+        described = []
     names = ("input", "samples", "subset", "exclude", "drop", "keep", "read", "table", "quality")
-    return {"roles": named, **{name: config[name] for name in names}}
+    return {"roles": named, "described": described, **{name: config[name] for name in names}}
 
 
 def design_settings(config: Mapping[str, Any]) -> dict[str, Any]:
@@ -93,6 +97,25 @@ def design_settings(config: Mapping[str, Any]) -> dict[str, Any]:
         "design": config["design"],
         "explain": {name: config["explain"][name] for name in ("groups", "transitions", "rows")},
     }
+
+
+def cohort_settings(config: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the arguments of `Cohort.read`."""
+    return {
+        "names": roles(config),
+        "independent": design_settings(config)["independent"],
+        "n_folds": config["design"]["n_folds"],
+        **{name: config[name] for name in ("cell_type", "covariates", "positive", "seed")},
+        **{name: config["panel"][name] for name in ("include", "exclude")},
+        "size": validation_settings(config)["size"],
+    }
+
+
+def validation_settings(config: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the arguments of `run_share`."""
+    own = {name: config["panel"][name] for name in ("size", "permutations")}
+    own = {name: None if value == "auto" else value for name, value in own.items()}
+    return own | {"n_folds": config["design"]["n_folds"]}
 
 
 def map_settings(config: Mapping[str, Any], section: str) -> dict[str, Any]:
@@ -109,6 +132,19 @@ def tsne_settings(config: Mapping[str, Any]) -> dict[str, Any]:
     """Return whether t-SNE runs on any input, and the arguments of `SteppedTSNE`."""
     own = map_settings(config, "tsne")
     return {"always": own.pop("run") == "always", "tsne": own}
+
+
+def _needing_a_label(config: Mapping[str, Any]) -> str:
+    """Return the first option that was given for the panel, or ""."""
+    options = {
+        "--cell-type": config["cell_type"],
+        "--covariates": config["covariates"],
+        "--positive": config["positive"],
+        "--panel-size": validation_settings(config)["size"],
+        "--panel-include": config["panel"]["include"],
+        "--panel-exclude": config["panel"]["exclude"],
+    }
+    return next((option for option, value in options.items() if value), "")
 
 
 def _merged(defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:

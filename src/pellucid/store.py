@@ -32,8 +32,10 @@ def write_model(
         draft.write_bytes(content)
 
 
-def read_model(path: str | PathLike[str], kind: str) -> tuple[dict[str, Any], dict[str, NDArray]]:
-    """Return the fields and arrays of a stored model of the given kind."""
+def read_model(
+    path: str | PathLike[str], kind: str | None
+) -> tuple[dict[str, Any], dict[str, NDArray]]:
+    """Return the fields and arrays of a stored model of the given kind, or of any."""
     try:
         with safe_open(path, framework="numpy") as file:
             header = json.loads((file.metadata() or {})["pellucid"])
@@ -41,16 +43,21 @@ def read_model(path: str | PathLike[str], kind: str) -> tuple[dict[str, Any], di
             arrays = {name: file.get_tensor(name) for name in names}
     except (OSError, SafetensorError, KeyError) as error:
         raise InputError(f"{path} is not a whole Pellucid model file ({error})") from error
+    check_format(header, path)
+    if kind not in (header["kind"], None):
+        raise InputError(f"{path} holds a model of kind {header['kind']!r}, not {kind!r}")
+    if header["format_version"] < 2 and kind == "evnet":
+        header["fields"]["fitted"]["n_labelled_"] = 0
+    return header["fields"], arrays
+
+
+def check_format(header: Mapping[str, Any], path: str | PathLike[str]) -> None:
+    """Refuse a model that a later release wrote in a newer format."""
     if header["format_version"] > FORMAT_VERSION:
         raise InputError(
             f"{path} has model format {header['format_version']}, and Pellucid {__version__} reads "
             f"up to format {FORMAT_VERSION}; upgrade to Pellucid {header['pellucid']} or later"
         )
-    if header["kind"] != kind:
-        raise InputError(f"{path} holds a model of kind {header['kind']!r}, not {kind!r}")
-    if header["format_version"] < 2 and kind == "evnet":
-        header["fields"]["fitted"]["n_labelled_"] = 0
-    return header["fields"], arrays
 
 
 def under(part: str, arrays: Mapping[str, NDArray]) -> dict[str, NDArray]:

@@ -13,6 +13,8 @@ properties:
   label: &column {type: [string, "null"], minLength: 1, description: a column's name}
   donor: *column
   batch: *column
+  cell_type: *column
+  positive: {type: [string, "null"], minLength: 1, description: a class of the label}
   subset: &conditions
     type: object
     description: "a section of `column: [value, ...]` lines"
@@ -27,6 +29,7 @@ properties:
     items: {type: string, description: a column's name}
     description: a list of columns
   keep: *columns
+  covariates: *columns
   skip:
     type: array
     items: {enum: [supervised, evidence, rfphate, tsne, scoreboard, patterns, panel], description: a stage}
@@ -158,6 +161,29 @@ properties:
       delta: {type: number, exclusiveMinimum: 0, maximum: 1, description: a share above 0 and up to 1}
       max_items: {type: integer, minimum: 2, maximum: 10, description: a whole number from 2 to 10}
       max_features: {type: integer, minimum: 2, maximum: 1000, description: a whole number from 2 to 1000}
+  panel:
+    type: object
+    additionalProperties: false
+    properties:
+      size:
+        type: [integer, string]
+        minimum: 1
+        maximum: 1000
+        pattern: ^auto$
+        description: auto or a whole number from 1 to 1000
+      include:
+        type: array
+        maxItems: 1000
+        items: {type: string, description: a feature's name}
+        description: a list of at most 1000 features
+      exclude: *columns
+      permutations:
+        type: [integer, string]
+        minimum: 199
+        maximum: 9999
+        pattern: ^auto$
+        description: auto or a whole number from 199 to 9999
+      jobs: {type: integer, minimum: 1, maximum: 100, description: a whole number from 1 to 100}
   regions:
     type: object
     additionalProperties: false

@@ -4,8 +4,10 @@ from typing import Any
 
 from pellucid.command.display import show_list
 from pellucid.layout import runs
+from pellucid.panel.cohort import Cohort
+from pellucid.panel.testing import too_few
 from pellucid.preparation.kinds import PLANS
-from pellucid.settings import design_settings, intake_settings
+from pellucid.settings import cohort_settings, design_settings, intake_settings
 from pellucid.study.design import examine
 from pellucid.study.intake import take_in
 
@@ -16,6 +18,7 @@ STAGES = {
     "tsne": "Map the rows with t-SNE too, if they are at most 5,000 or a mixed table.",
     "scoreboard": "Score every map, and each row's place on it.",
     "patterns": "Find patterns in half of the rows with PDD, and confirm them on the others.",
+    "panel": "Choose a marker panel, score it on unseen donors, and test it against shuffled labels.",
 }
 
 
@@ -24,10 +27,14 @@ def check(config: dict[str, Any]) -> None:
     taken = take_in(**intake_settings(config))
     show_list("What was read", taken.findings.notes)
     design = examine(taken.data, taken.screened, **design_settings(config))
+    if runs(config, "panel"):
+        cohort = Cohort.read(taken.data, design.roles, design.findings, **cohort_settings(config))
+        if reason := too_few(cohort.samples, cohort.noun):
+            design.findings.warnings.append(f"There are too few donors for a panel. {reason}")
     show_list("The design", design.findings.notes)
     plan = [PLANS[taken.data.uns["pellucid"]["kind"]]]
     if config["batch"] is not None:
-        plan.append("Correct each feature for batch, for the map only.")
+        plan.append("Correct each feature for batch. X itself stays uncorrected.")
     plan.append(
         f"Map {taken.data.n_obs:,} rows with EVNet, divide the map into regions, and explain each."
     )

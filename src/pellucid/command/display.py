@@ -9,11 +9,12 @@ from pellucid.findings import counted
 
 SHOWN_MARKERS = 6
 SHOWN_PATTERNS = 5
+SHOWN_PANEL = 12
 SIGNS = {"up": "", "down": " (low)"}
 
 
 def show_outcome(summary: Mapping[str, Any], out: Path, *, is_new: bool) -> None:
-    """Print the top markers and patterns, any warnings, and where the report is."""
+    """Print the top markers and patterns, any warnings, the verdict, and where the report is."""
     print("" if is_new else "Nothing to do: the results are up to date.\n")
     print(
         f"Mapped {summary['n_obs']:,} rows of {counted(summary['n_vars'], 'feature')}. Top markers:"
@@ -32,6 +33,26 @@ def show_outcome(summary: Mapping[str, Any], out: Path, *, is_new: bool) -> None
         findings = [each["finding"] for each in summary["patterns"]["findings"]]
         show_list("Patterns that held on other rows", findings[:SHOWN_PATTERNS] or ["None."])
     show_list("Warnings", summary["warnings"])
+    if "verdict" in summary:
+        show_verdict(summary)
+    print(f"\nReport: {out / 'report.html'}")
+
+
+def show_verdict(summary: Mapping[str, Any]) -> None:
+    """Print the verdict with its reason, and the start of any panel."""
+    print(f"\nVerdict: {summary['verdict']}. {one_line(summary['explanation'])}")
+    if markers := summary.get("panel_markers"):
+        names = [m["title"][:40] + SIGNS[m["direction"]] for m in markers[:SHOWN_PANEL]]
+        rest = f" and {len(markers) - len(names)} more" if len(markers) > len(names) else ""
+        print(one_line(f"Panel of {len(markers)}: {', '.join(names)}{rest}"))
+
+
+def show_applied(summary: Mapping[str, Any], out: Path) -> None:
+    """Print what became of new rows, any external score, and where the report is."""
+    show_list("What was done", summary["notes"])
+    show_list("Warnings", summary["warnings"])
+    if summary["validation"]:
+        print(f"\n{one_line(summary['explanation'])}")
     print(f"\nReport: {out / 'report.html'}")
 
 

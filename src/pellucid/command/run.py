@@ -1,27 +1,19 @@
 """`pellucid run` and `pellucid demo`: guard the output folder, then let Snakemake do the work."""
 
-import fcntl
 import json
 import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from pellucid import ownership
 from pellucid.command.display import show_outcome
+from pellucid.command.folder import SNAKEMAKE_LOG, STEP_LOGS, WORK, check_inputs, claimed
 from pellucid.errors import InputError
-from pellucid.layout import PIPELINE, RUN, result_files, source_paths
-from pellucid.readers.sniff import files_of
+from pellucid.layout import PIPELINE, result_files, source_paths
 from pellucid.wiring import reported_error
-
-WORK = Path("work") / RUN
-STEP_LOGS = f"logs/*.{RUN}.log"
-SNAKEMAKE_LOG = "logs/snakemake.log"
-LOCK = ".pellucid.lock"
 
 
 def run(
@@ -32,8 +24,8 @@ def run(
         raise InputError(f"--cores is {cores}; use 1 or more")
     out = out.absolute()
     results = result_files(config)
-    _check_inputs(config, out, results)
-    with _claimed(out) as lock:
+    check_inputs(source_paths(config), out, results)
+    with claimed(out) as lock:
         if source is not None and source.resolve() == (out / "config.yaml").resolve():
             ownership.adopt(out, "config.yaml")
         ownership.check_replaceable(out, results)
@@ -47,43 +39,6 @@ def run(
     # After a dry run or the like, any results in the folder are not those of these settings.
     if is_new or not passed:
         show_outcome(json.loads((out / "summary.json").read_bytes()), out, is_new=is_new)
-
-
-def _check_inputs(config: dict[str, Any], out: Path, results: list[str]) -> None:
-    replaced = {(out / name).resolve() for name in results}
-    for path in map(Path, source_paths(config)):
-        try:
-            path.stat()
-            files = [file.resolve() for file in files_of(path)]
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}") from error
-        if any(file in replaced or file.is_relative_to((out / WORK).resolve()) for file in files):
-            raise InputError(f"this run would replace its own input, {path}; choose another folder")
-
-
-@contextmanager
-def _claimed(out: Path) -> Iterator[int]:
-    """Hold the folder against other runs. The system frees the lock however the run ends."""
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        ownership.claim(out, [str(WORK), STEP_LOGS, SNAKEMAKE_LOG])
-        for folder in (WORK, "logs"):
-            (out / folder).mkdir(parents=True, exist_ok=True)
-        lock = (out / LOCK).open("a")
-    except OSError as error:
-        raise InputError(
-            f"cannot write to {out}: {error.strerror}; choose another folder"
-        ) from error
-    with lock:
-        if not os.access(out, os.W_OK):
-            raise InputError(f"cannot write to {out}: Permission denied; choose another folder")
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise InputError(
-                f"another run is using {out}; wait, or choose another folder"
-            ) from error
-        yield lock.fileno()
 
 
 def _snakemake(out: Path, options: list[str], lock: int, started: float) -> None:

@@ -20,6 +20,12 @@ MAX_DRAWN_ROWS = 200_000
 PANEL_INCHES = 3.8
 KEY_INCHES = 1.7
 MAX_STRETCH = 10
+MAP_TITLES = {
+    "evnet": "EVNet",
+    "evnet_supervised": "Supervised EVNet",
+    "rfphate": "RF-PHATE",
+    "tsne": "t-SNE",
+}
 
 
 def map_figure(
@@ -49,6 +55,28 @@ def map_figure(
     panels = [(coordinates[:, view], [names[axis] for axis in view], "") for view in views]
     panels[0] = (*panels[0][:2], title)
     return panel_figure(panels, colour, on_map=on_map)
+
+
+def placed_figure(
+    name: str, training: NDArray, placed: NDArray, predicted: pd.Series, unfamiliar: pd.Series
+) -> Figure:
+    """Draw new rows over the training rows of a map, coloured by any prediction."""
+    colour = predicted
+    if isinstance(predicted.dtype, pd.CategoricalDtype):
+        names = predicted.astype(object).fillna("new rows").mask(unfamiliar, "unfamiliar")
+        order = dict.fromkeys([*predicted.cat.categories, "new rows", "unfamiliar"])
+        colour = names.astype(
+            pd.CategoricalDtype(
+                [n for n in order if n in predicted.cat.categories or n in set(names)]
+            )
+        )
+    figure = map_figure(
+        placed[:, :2], colour, "New rows over the training rows", method=MAP_TITLES[name]
+    )
+    shown = training[:: 1 + len(training) // 20_000, :2]
+    size = np.clip(25_000 / len(shown), 0.3, 22)
+    figure.axes[0].scatter(*shown.T, size, "#e2e2e2", linewidths=0, rasterized=True, zorder=0)
+    return figure
 
 
 def panel_figure(

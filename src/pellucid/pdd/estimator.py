@@ -19,7 +19,7 @@ from pellucid.pdd.address import Address
 from pellucid.pdd.binning import BIN_NAMES, Binning
 from pellucid.pdd.discovery import discover
 from pellucid.pdd.doubt import doubts, votes_of
-from pellucid.pdd.entities import OL, STATUSES
+from pellucid.pdd.entities import OL, STATUSES, tally
 from pellucid.pdd.growth import Search
 from pellucid.pdd.knowledge import Knowledge
 from pellucid.pdd.remarks import remarks, with_findings
@@ -172,10 +172,16 @@ class PDD(ClassifierMixin, BaseEstimator):
     def transform(self, X: Any) -> NDArray:
         """Return which of `patterns_` each row holds."""
         check_is_fitted(self)
-        numbers = {item: at for at, item in enumerate(self._binning.items)}
-        patterns = [[numbers[item] for item in items] for items in self.patterns_["items"]]
         address = self._address(self._binning, X)
-        return address.rows_in(address.covers(patterns)).T
+        return address.rows_in(self._covers(address, self.patterns_)).T
+
+    def count_units(self, X: Any) -> pd.DataFrame:
+        """Return how many of each unit's patterns each row holds, as `holdings_` does."""
+        check_is_fitted(self)
+        address, units = self._address(self._binning, X), self.holdings_.columns
+        owners = units.get_indexer(self.all_patterns_["dsu"])
+        counts = tally(address, self._covers(address, self.all_patterns_), owners, len(units))
+        return pd.DataFrame(counts.T, X.index if isinstance(X, pd.DataFrame) else None, units)
 
     def fit_transform(self, X: Any, y: Any = None, groups: Any = None, **options: Any) -> NDArray:
         """Fit, and return which of `patterns_` each row holds."""
@@ -225,6 +231,10 @@ class PDD(ClassifierMixin, BaseEstimator):
         self.entities_ = entities.set_axis(index)
         self.status_ = entities["status"].to_numpy()
         self.label_doubt_ = entities["label_doubt"].to_numpy()
+
+    def _covers(self, address: Address, patterns: pd.DataFrame) -> NDArray:
+        numbers = {item: at for at, item in enumerate(self._binning.items)}
+        return address.covers([[numbers[item] for item in items] for items in patterns["items"]])
 
     def _labelled(self) -> Votes:
         check_is_fitted(self)

@@ -27,6 +27,9 @@ class BatchMeans:
         """Measure the batches. `scales` corrects by a factor, which keeps zeros, not by a shift."""
         return cls([], column_means(x), np.empty((0, x.shape[1])), scales).including(x, batches)
 
+    def __getitem__(self, columns: NDArray) -> Self:
+        return type(self)(self.names, self.overall[columns], self.means[:, columns], self.scales)
+
     def including(self, x: Matrix, batches: NDArray) -> Self:
         """Return the correction with any batches that it has not seen, measured on these rows."""
         new = sorted(set(batches) - {*self.names, ""})

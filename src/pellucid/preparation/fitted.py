@@ -14,13 +14,15 @@ from pellucid.matrix import Matrix, as_matrix, stored_values, to_dense
 from pellucid.preparation import recipes
 from pellucid.preparation.batches import BatchMeans
 from pellucid.preparation.kinds import KINDS, check_values, detect_kind
-from pellucid.preparation.stages import STAGES, apply
+from pellucid.preparation.stages import STAGES, LogDepth, MatchProfile, apply
 from pellucid.store import read_model, under, write_model
 
 if TYPE_CHECKING:
     from anndata import AnnData
 
 STAGE_LISTS = ("normalise", "complete", "scale")
+# A column of `obs`: the counts that a row is taken to have in features that were not measured.
+UNMEASURED = "pellucid_unmeasured"
 
 
 class Prepared(NamedTuple):
@@ -89,7 +91,7 @@ class Preparation:
                 features, self._batch_names(data.obs), scales=keeps_zeros
             )
             self.notes_.append(
-                f"For the map only, gave each feature the same mean in the "
+                f"For the maps, gave each feature the same mean in the "
                 f"{counted(len(self._batches.names), 'batch')} of {self.batch!r}."
             )
         return self
@@ -102,7 +104,7 @@ class Preparation:
         """
         normalised = self.normalise(data)
         features = self._for_maps(normalised, data.obs, correct_new_batches)
-        return Prepared(apply(self._recipe.complete, normalised), features)
+        return Prepared(self.complete(normalised), features)
 
     def transform(self, data: "AnnData", *, correct_new_batches: bool = False) -> Matrix:
         """Return the features that a map reads."""
@@ -110,7 +112,14 @@ class Preparation:
 
     def normalise(self, data: "AnnData") -> Matrix:
         """Return every feature's unscaled values, in which a missing one is still NaN."""
-        return apply(self._recipe.normalise, self._matrix(data))
+        x, stages = self._matrix(data), self._recipe.normalise
+        if UNMEASURED in data.obs and stages and isinstance(stages[0], LogDepth):
+            return stages[0](x, data.obs[UNMEASURED].to_numpy())
+        return apply(stages, x)
+
+    def complete(self, normalised: Matrix) -> Matrix:
+        """Fill the missing values in what `normalise` returned."""
+        return apply(self._recipe.complete, normalised)
 
     def fit_transform(self, data: "AnnData") -> Matrix:
         """Learn from the rows of `data`, and return their features."""
@@ -124,6 +133,11 @@ class Preparation:
             read = to_dense(self._own_columns(result, result.layers["input"]))
             x = np.where(np.isnan(read), np.nan, x)
         return self._for_maps(x, obs, correct_new_batches=False)
+
+    @property
+    def levels_rows_(self) -> bool:
+        """Whether a row's values are set against its own depth or loading."""
+        return any(isinstance(stage, LogDepth | MatchProfile) for stage in self._recipe.normalise)
 
     @property
     def names_out_(self) -> list[str]:

@@ -92,7 +92,7 @@ def for_intensities(x: NDArray, features: Features, notes: list[str], *, logged:
         )
     # An absolute abundance is mostly missing because it is low. A ratio is missing with its plex.
     is_absolute = not logged or np.nanmedian(x) > LEAST_ABSOLUTE_LOG
-    fill = np.where(assay & is_absolute, _by_column(np.nanmin, x) - 1, _by_column(np.nanmedian, x))
+    fill = np.where(assay & is_absolute, by_column(np.nanmin, x) - 1, by_column(np.nanmedian, x))
     _note_imputation(
         x, "half its feature's least value" if is_absolute else "its feature's median", notes
     )
@@ -109,7 +109,7 @@ def for_one_scale(x: Matrix, cofactor: float | None, notes: list[str]) -> Recipe
     complete: list[Stage] = []
     if isinstance(x, np.ndarray):
         _note_imputation(x, "its feature's median", notes)
-        complete.append(stages.Fill(_by_column(np.nanmedian, x)))
+        complete.append(stages.Fill(by_column(np.nanmedian, x)))
     used = np.flatnonzero(varying_columns(stages.apply(complete, x)))
     notes.append(f"The map uses {counted(len(used), 'feature')}, unscaled.")
     return Recipe(used, normalise, complete, [*complete, stages.Select(used)])
@@ -117,11 +117,11 @@ def for_one_scale(x: Matrix, cofactor: float | None, notes: list[str]) -> Recipe
 
 def for_table(x: NDArray, features: Features, notes: list[str]) -> Recipe:
     """Standardise a table of numbers, or give each variable of a mixed one a range of 1."""
-    fill = _by_column(np.nanmedian, x)
+    fill = by_column(np.nanmedian, x)
     if not features.is_mixed:
         _note_imputation(x, "its column's median", notes)
         return _standardised(x, [], fill, np.ones(x.shape[1], dtype=bool), features, notes)
-    low, high = _by_column(np.nanmin, x), _by_column(np.nanmax, x)
+    low, high = by_column(np.nanmin, x), by_column(np.nanmax, x)
     used = np.flatnonzero((high > low) & (features.weights > 0))
     # Rows of two categories differ in two columns, and so lie 1 apart, as a range's ends do.
     weights = (features.weights * np.where(features.is_level, 0.5**0.5, 1))[used]
@@ -162,7 +162,7 @@ def _variable_genes(logged: Matrix, n_variable: int) -> NDArray:
     return found["highly_variable"].to_numpy()
 
 
-def _by_column(statistic: Callable[..., NDArray], x: NDArray) -> NDArray:
+def by_column(statistic: Callable[..., NDArray], x: NDArray) -> NDArray:
     """Return a statistic of each column. A column with no values gets that of the others."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "All-NaN")

@@ -22,8 +22,8 @@ class LogDepth:
 
     target: NDArray
 
-    def __call__(self, x: Matrix) -> Matrix:
-        totals = row_sums(x)
+    def __call__(self, x: Matrix, unmeasured: NDArray | int = 0) -> Matrix:
+        totals = row_sums(x) + unmeasured
         factors = (self.target / np.where(totals > 0, totals, 1)).astype(np.float32)
         if not isinstance(x, sparse.csr_matrix):
             return np.log1p(x * factors[:, None])
@@ -79,9 +79,13 @@ class MatchProfile:
     profile: NDArray
 
     def __call__(self, x: Matrix) -> Matrix:
+        return x - self.assay * self.shifts(x)
+
+    def shifts(self, x: NDArray) -> NDArray:
+        """Return each row's median difference from the profile, as a column."""
         differences = x[:, self.columns] - self.profile
         differences[np.isnan(differences).all(axis=1)] = 0
-        return x - self.assay * np.nanmedian(differences, axis=1, keepdims=True)
+        return np.nanmedian(differences, axis=1, keepdims=True)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,16 @@ SHRINK = 2.7
 
 
 def render(summary: Mapping[str, Any], images: Mapping[str, bytes], settings: str) -> str:
-    """Return the page. `images` holds PNG files by their figure's name."""
+    """Return a run's page. `images` holds PNG files by their figure's name."""
+    return _filled("page.html", images, run=summary, settings=settings)
+
+
+def render_applied(summary: Mapping[str, Any], images: Mapping[str, bytes]) -> str:
+    """Return the page of `pellucid apply`."""
+    return _filled("applied.html", images, run=summary)
+
+
+def _filled(template: str, images: Mapping[str, bytes], **values: Any) -> str:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -25,6 +34,4 @@ def render(summary: Mapping[str, Any], images: Mapping[str, bytes], settings: st
         name: {"data": b64encode(image).decode(), "width": int.from_bytes(image[16:20]) // SHRINK}
         for name, image in images.items()
     }
-    return environment.get_template("page.html").render(
-        run=summary, images=encoded, settings=settings
-    )
+    return environment.get_template(template).render(images=encoded, **values)

@@ -4,10 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import rankdata
 
 from pellucid.matrix import Matrix
-from pellucid.ranking import rank_correlation
+from pellucid.metrics import metric, metric_name
 from pellucid.rfphate.bags import TURNS, draw_bags, unit_strata
 from pellucid.rfphate.forest import grow
 from pellucid.rfphate.proximity import Proximities, queries
@@ -22,15 +21,12 @@ def targets(label: NDArray, *, numeric: bool) -> NDArray:
 
 def score(predicted: NDArray, target: NDArray) -> tuple[str, float]:
     """Return the name and the value of the metric that suits the `targets`."""
+    # Rounding keeps sums of the same values in another order tied.
     if target.ndim == 1:
-        # Rounding keeps sums of the same values in another order tied.
-        correlation = rank_correlation(predicted.astype(np.float32), target)
-        return "spearman", float(np.nan_to_num(correlation))
-    if target.shape[1] == 2:
-        ranks, is_case = rankdata(predicted[:, 1].round(5)), target[:, 1] > 0
-        return "roc_auc", float(0.5 + (ranks[is_case].mean() - ranks[~is_case].mean()) / len(ranks))
-    is_right = predicted.argmax(axis=1) == target.argmax(axis=1)
-    return "balanced_accuracy", float((is_right @ target / target.sum(axis=0)).mean())
+        return metric_name(0), metric(predicted[:, None].astype(np.float32), target, 0)
+    n_classes = target.shape[1]
+    responses = predicted[:, 1:].round(5) if n_classes == 2 else predicted
+    return metric_name(n_classes), metric(responses, target.argmax(axis=1), n_classes)
 
 
 def score_with_preparation(

@@ -38,4 +38,8 @@ def versions(*libraries: str) -> dict[str, str]:
 def _plain(value: Any) -> Any:
     """Return an array as a list, and a frame as records with null for what is missing."""
     is_frame = hasattr(value, "columns")
-    return json.loads(value.to_json(orient="records")) if is_frame else value.tolist()
+    return (
+        json.loads(value.to_json(orient="records", double_precision=15))
+        if is_frame
+        else value.tolist()
+    )

@@ -20,8 +20,6 @@ from pellucid.pdd.study import MAX_ROWS, read_classes
 from pellucid.preparation.fitted import Preparation
 from pellucid.steps.facts import leave_empty, write_facts
 from pellucid.steps.files import read_slot, read_values, write_part, write_table
-from pellucid.study.columns import as_groups
-from pellucid.study.donors import donors_with_one_label
 
 MAX_LISTED_ROWS = 100_000
 SHOWN_SUSPECTS = 10
@@ -39,16 +37,11 @@ def run(
     figures: list[Path],
     facts: Path,
     title: str | None,
-    independent: bool,
     pdd: dict[str, Any],
 ) -> None:
     """Write the knowledge base and each row's results, or say why there are none."""
     values, known = read_values(data), read_slot(roles, "obs")
-    label, notes = None if title is None else known["label"].rename(title), []
-    if label is not None and "donor" not in known and not independent:
-        for name in donors_with_one_label(values.obs, label)[:1]:
-            known["donor"] = as_groups(values.obs[name])
-            notes.append(f"Took {name!r} as the donor for the patterns, since each has one label.")
+    label = None if title is None else known["label"].rename(title)
     try:
         held_out = _held_out(values, known, pdd["random_state"])
         normaliser = _fitted_again(Preparation.load(preparation), values, held_out)
@@ -83,7 +76,7 @@ def run(
             save(knowledge_figure(*drawn, entities.get("label")), figures)
     write_facts(
         facts,
-        notes=notes + model.notes_,
+        notes=model.notes_,
         warnings=model.warnings_,
         patterns=_facts(model, summary, entities),
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from pellucid.ownership import checksum
 from pellucid.steps.facts import read_facts, write_facts
 from pellucid.store import FORMAT_VERSION
 
@@ -40,5 +41,11 @@ def run(
     resolved.write_text(
         yaml.safe_dump(config, sort_keys=False, allow_unicode=True), encoding="utf-8"
     )
-    files = {path.stem: path.name for path in models if path.stat().st_size}
-    write_facts(manifest, format_version=FORMAT_VERSION, pellucid=version, files=files)
+    stored = [path for path in models if path.stat().st_size]
+    write_facts(
+        manifest,
+        format_version=FORMAT_VERSION,
+        pellucid=version,
+        files={path.stem: path.name for path in stored},
+        sha256={path.stem: checksum(path) for path in stored},
+    )

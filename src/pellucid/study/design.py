@@ -18,7 +18,7 @@ from pellucid.study import plasma
 from pellucid.study.association import predictability, restates
 from pellucid.study.columns import as_groups, as_label, find_column, is_classes
 from pellucid.study.comparisons import compared_columns
-from pellucid.study.donors import DONOR_WORDS, repeated_donors
+from pellucid.study.donors import DONOR_WORDS, refuse_replicates, repeated_donors
 from pellucid.study.screening import check_losses
 
 SMALL_CLASS = 5
@@ -67,6 +67,8 @@ def examine(
     )
     others = data.obs.drop(columns=list(names.values()))
     if "donor" not in read and not independent:
+        if label is not None:
+            refuse_replicates(others, label)
         _find_repeated_donors(others, findings)
     if label is not None:
         _compare_with_label(others, read, findings)

@@ -48,6 +48,7 @@ def take_in(
     input: Sequence[str],
     samples: str | None,
     roles: Mapping[str, str],
+    described: Sequence[str],
     subset: Choice,
     exclude: Choice,
     drop: Sequence[str],
@@ -56,9 +57,12 @@ def take_in(
     table: Mapping[str, Any],
     quality: Mapping[str, Any],
 ) -> Intake:
-    """Apply the settings of the same names. `roles` maps an option to its column."""
+    """Apply the settings of the same names. `roles` maps an option to its column.
+
+    The columns in `described` are about the rows too, and so are no features.
+    """
     options = {key: read[key] for key in ("matrix", "part", "samples_in")}
-    data = read_file(input, samples, annotations=[*roles.values(), *drop], **options)
+    data = read_file(input, samples, annotations=[*roles.values(), *described, *drop], **options)
     source = data.uns["pellucid"]
     size = counted(data.n_obs, "row")
     if not source.get("variables"):
@@ -74,10 +78,16 @@ def take_in(
     controls = data.obs[FLAG][chosen & (data.obs[FLAG] != "")]
     data = _part(data, rows=chosen & (data.obs[FLAG] == "").to_numpy())
     _check_rows(data.n_obs, controls)
-    _check_finite(data)
+    check_finite(data)
     _settle_kind(data, read["kind"], findings)
     data = choose_variables(
-        data, findings, roles=columns, drop=drop, keep=keep, types=table["types"]
+        data,
+        findings,
+        roles=columns,
+        described=described,
+        drop=drop,
+        keep=keep,
+        types=table["types"],
     )
     data, flagged = _without_flagged_features(data)
     screened = data.obs.drop(columns=FLAG)
@@ -141,7 +151,8 @@ def _check_rows(n_rows: int, dropped: pd.Series) -> None:
         )
 
 
-def _check_finite(data: AnnData) -> None:
+def check_finite(data: AnnData) -> None:
+    """Refuse infinite values, and name the first."""
     values = stored_values(data.X)
     extremes = (reduce.reduce(values, None, initial=0) for reduce in (np.fmin, np.fmax))
     if max(map(abs, extremes)) > LARGEST_VALUE:

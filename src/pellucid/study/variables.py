@@ -35,6 +35,7 @@ def choose_variables(
     findings: Findings,
     *,
     roles: Mapping[str, str],
+    described: Sequence[str],
     drop: Sequence[str],
     keep: Sequence[str],
     types: Mapping[str, str | Sequence[object]],
@@ -55,7 +56,9 @@ def choose_variables(
     flags[data.var_names.isin(kept)] = ""
     flags[data.var_names.isin(dropped) | symbols.isin(dropped).to_numpy()] = "dropped by --drop"
     label = as_label(data.obs[roles["label"]]) if "label" in roles else None
-    left_out = {name: f"the {option}" for option, name in roles.items()}
+    about = (matching_name(name, data.obs.columns) for name in described)
+    left_out = {name: "describes the rows" for name in about if name and name not in kept}
+    left_out |= {name: f"the {option}" for option, name in roles.items()}
     left_out |= dict.fromkeys(dropped.intersection(data.obs.columns), "dropped by --drop")
     offered = [*data.uns["pellucid"].get("variables", []), *sorted(kept.difference(data.var_names))]
     columns = {name: data.obs[name] for name in offered if name not in left_out}

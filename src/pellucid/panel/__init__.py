@@ -1,0 +1,1 @@
+"""Marker panels: choosing them, scoring them on unseen donors, and testing that score."""

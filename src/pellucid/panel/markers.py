@@ -1,0 +1,142 @@
+"""Describe the candidates: the panel's markers, and every feature's effect."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pellucid.matrix import Matrix, as_matrix, to_dense
+from pellucid.panel.differential import COLUMNS, differential, q_values
+from pellucid.panel.features import PROPORTION, Features
+from pellucid.panel.samples import averaged, commonest
+from pellucid.panel.shortlist import Scale
+from pellucid.panel.stability import Stability
+from pellucid.panel.study import Study
+from pellucid.panel.target import Target
+from pellucid.panel.tuning import Head
+from pellucid.preparation.recipes import by_column
+from pellucid.preparation.stages import Fill
+from pellucid.study.decoding import short_names
+
+STAND_INS, STAND_IN_CORRELATION = 3, 0.5
+PANEL_COLUMNS = ("rank", "feature", "name", "direction", "effect_size", "selection_frequency")
+
+
+def candidates(features: Features, var: pd.DataFrame) -> pd.DataFrame:
+    """Return each candidate's `feature` and `name`, and any `cell_type` and `kind`."""
+    ids, names = (
+        np.asarray(each, dtype=object)[features.columns] for each in (var.index, short_names(var))
+    )
+    table = pd.DataFrame({"feature": ids, "name": names}, dtype=object)
+    if not features.type_names:
+        return table
+    types, is_share = (
+        np.array(features.type_names, dtype=object)[features.types],
+        features.columns == PROPORTION,
+    )
+    table.loc[is_share, "feature"] = table.loc[is_share, "name"] = (
+        "proportion of " + types[is_share]
+    )
+    return table.assign(cell_type=types, kind=np.where(is_share, "composition", "expression"))
+
+
+def titles(table: pd.DataFrame) -> pd.Series:
+    """Return candidates' names, each with its cell type if it has one."""
+    if "kind" not in table:
+        return table["name"]
+    return table["name"].mask(
+        table["kind"] == "expression", table["name"] + " in " + table["cell_type"]
+    )
+
+
+def effects(study: Study) -> pd.DataFrame:
+    """Return the differential table, indexed by candidate."""
+    features, samples = study.whole[0], study.samples
+    target, first = samples.in_blocks()
+    fill = Fill(np.nan_to_num(by_column(np.nanmedian, study.covariates)))
+    strata = commonest(study.strata, samples.blocks)
+    others = [
+        averaged(fill(study.covariates), samples.blocks),
+        strata[:, None] == np.unique(strata)[1:],
+    ]
+    x = averaged(features.measure(study.rows), samples.blocks)
+    found = differential(x, target, samples.donors[first], np.hstack(others))
+    parts = []
+    for at, name in enumerate(samples.classes[-found.shape[2] :] or [None]):
+        table = candidates(features, study.var)
+        table = table if name is None else table.assign(**{"class": name})
+        table = table.assign(**dict(zip(COLUMNS, found[:, :, at], strict=True)))
+        # The few proportions are a family of their own, or the genes would drown them.
+        q = table["p_value"].groupby(features.columns == PROPORTION).transform(q_values)
+        table.insert(table.shape[1] - 1, "q_value", q)
+        parts.append(table.sort_values("p_value", kind="stable"))
+    return pd.concat(parts)
+
+
+def markers(study: Study, head: Head, stability: Stability, tested: pd.DataFrame) -> pd.DataFrame:
+    """Return the panel's table. `tested` is what `effects` returns."""
+    (features, x), samples, chosen = study.whole, study.samples, head.features
+    every = candidates(features, study.var)
+    sizes = _effect_sizes(to_dense(x[:, chosen]), samples.target)
+    # Of several classes, a marker is described by the one that it stands out in most.
+    best = np.abs(sizes).argmax(axis=1)
+    size, table = sizes[np.arange(len(chosen)), best], every.iloc[chosen].copy()
+    table.insert(0, "rank", np.arange(1, len(chosen) + 1))
+    if samples.classes:
+        table["class"] = pd.Index(samples.classes[-sizes.shape[1] :])[best]
+    is_forced = chosen < features.n_forced
+    table = table.assign(
+        direction=np.where(size < 0, "down", "up"),
+        effect_size=size,
+        selection_frequency=stability.frequency[chosen],
+        reliable=stability.reliable()[chosen] & ~is_forced,
+        forced=is_forced,
+        stand_ins=_stand_ins(x, samples.target, chosen, titles(every)),
+    )
+    keys = ["candidate", *(["class"] if samples.classes else [])]
+    tested = tested.rename_axis("candidate").reset_index()[
+        [*keys, "effect", "low", "high", "q_value"]
+    ]
+    table = table.rename_axis("candidate").reset_index().merge(tested, "left", keys)
+    return table.drop(columns="candidate")
+
+
+def by_feature(study: Study, head: Head | None, stability: Stability | None) -> pd.DataFrame:
+    """Return the columns for `var`. A gene counts as in the cell type where it is chosen most."""
+    columns = study.whole[0].columns
+    in_panel, frequency = np.zeros(len(study.var) + 1, dtype=bool), np.zeros(len(study.var) + 1)
+    if head is not None and stability is not None:
+        # A proportion's column of -1 lands in the spare last place.
+        in_panel[columns[head.features]] = True
+        np.maximum.at(frequency, columns, stability.frequency)
+    table = {"in_panel": in_panel[:-1], "selection_frequency": frequency[:-1]}
+    return pd.DataFrame(table, study.var.index)
+
+
+def _effect_sizes(values: NDArray, target: Target) -> NDArray:
+    """Return Cohen's d of each class against the others, or the correlation with an outcome."""
+    scaled = Scale.fit(values, target.weights)(values)
+    if not target.n_classes:
+        return scaled.T @ (target.weights[:, None] * target.standardised)
+    inside, outside = (
+        target.weights[:, None] * each for each in (target.columns, 1 - target.columns)
+    )
+    means, squares = (
+        [power.T @ side / side.sum(axis=0) for side in (inside, outside)]
+        for power in (scaled, scaled**2)
+    )
+    spread = np.sqrt(np.maximum((sum(squares) - means[0] ** 2 - means[1] ** 2) / 2, 1e-4))
+    return (means[0] - means[1]) / spread
+
+
+def _stand_ins(x: Matrix, target: Target, chosen: NDArray, names: pd.Series) -> list[str]:
+    """List for each marker the features outside the panel that follow it most closely."""
+    scale = Scale.fit(x, target.weights)
+    own = scale[chosen](as_matrix(x[:, chosen])) * target.weights[:, None]
+    correlations = scale.transposed_times(x, own)
+    correlations[chosen] = 0
+    lists = []
+    for each in correlations.T:
+        best = np.argsort(-np.abs(each), kind="stable")[:STAND_INS]
+        close = best[np.abs(each[best]) >= STAND_IN_CORRELATION]
+        lists.append("; ".join(f"{names.iloc[at]} ({each[at]:.2f})" for at in close))
+    return lists

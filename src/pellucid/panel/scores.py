@@ -1,0 +1,205 @@
+"""Gather the held-out predictions and the tests into scores, a verdict and tables."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pellucid.findings import counted
+from pellucid.metrics import METRIC_TITLES, metric, metric_name
+from pellucid.panel import testing
+from pellucid.panel.intervals import CROSS_VALIDATION, gain, interval
+from pellucid.panel.study import Study
+from pellucid.panel.target import Target
+from pellucid.panel.validation import Outcome, curve_sizes, splits, validate
+from pellucid.store import under
+
+MODELS = {
+    "references": "the panel, from a file of it and its references",
+    "alone": "the panel, from a file of it alone",
+    "all_features": "all features",
+    "batch": "the batch alone",
+    "covariates": "the covariates alone",
+    "panel_and_covariates": "the panel with the covariates",
+}
+
+
+def run_share(
+    study: Study,
+    share: int,
+    n_shares: int,
+    *,
+    size: int | None,
+    n_folds: int,
+    permutations: int | None,
+) -> dict[str, NDArray]:
+    """Do every `n_shares`-th split and permutation. The shares together are the same for any."""
+    tests = testing.Tests(study, permutations).statistics(share, n_shares)
+    arrays = {f"test.{name}": statistics for name, statistics in tests.items()}
+    for at, split in list(enumerate(splits(study, n_folds)))[share::n_shares]:
+        outcome = validate(study, split, size)
+        arrays |= {f"{split.kind}.{at}.{name}": array for name, array in outcome.items()}
+    return arrays
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The outcomes of the `folds` and of the left-out `batches`, and each test's shares."""
+
+    study: Study
+    folds: list[Outcome]
+    batches: list[Outcome]
+    tests: dict[str, list[NDArray]]
+
+    @classmethod
+    def of(cls, study: Study, shares: list[dict[str, NDArray]]) -> Self:
+        merged = {name: array for share in shares for name, array in share.items()}
+
+        def outcomes(kind: str) -> list[Outcome]:
+            numbers = {int(name.partition(".")[0]) for name in under(kind, merged)}
+            return [under(f"{kind}.{at}", merged) for at in sorted(numbers)]
+
+        tests = {name: [s[f"test.{name}"] for s in shares] for name in under("test", merged)}
+        return cls(study, outcomes("fold"), outcomes("batch"), tests)
+
+    @property
+    def target(self) -> Target:
+        return self.study.samples.target
+
+    @property
+    def p_values(self) -> dict[str, float]:
+        return {name: testing.p_value(shares) for name, shares in sorted(self.tests.items())}
+
+    @property
+    def verdict(self) -> str:
+        return testing.verdict(self.p_values)[0]
+
+    @property
+    def statistics(self) -> NDArray:
+        """The observed statistic of the test that decided, and then the shuffled ones."""
+        shares = self.tests[testing.verdict(self.p_values)[1]]
+        return np.concatenate([shares[0][:1], np.sort(np.concatenate([s[1:] for s in shares]))])
+
+    def held_out(self, name: str) -> NDArray:
+        """Return one of the folds' results for every sample, in order."""
+        order = np.concatenate([fold["samples"] for fold in self.folds]).argsort()
+        return np.concatenate([fold[name] for fold in self.folds])[order]
+
+    def validation(self) -> dict[str, Any]:
+        """Return the entry of `summary.json`."""
+        target, cohort, responses = self.target, self.study.cohort, self.held_out("responses")
+        found = {
+            "metric": metric_name(target.n_classes),
+            **interval(responses, target, widen=CROSS_VALIDATION),
+            "chance": target.chance,
+            "p_value": self.p_values[testing.verdict(self.p_values)[1]],
+            "split_by": cohort.names.get("donor", "row"),
+            "n_donors": self.study.samples.n_donors,
+            "n_samples": len(target),
+            "n_permutations": len(self.statistics) - 1,
+            "p_values": self.p_values,
+            "fold_sizes": [int(fold["size"][0]) for fold in self.folds],
+            "baselines": self._baselines(),
+            "batches": self._by_batch(),
+        }
+        if target.n_classes == 2:
+            found |= error_rates(self.held_out("decisions"), target.values)
+            found["positive"] = self.study.samples.classes[1]
+        if self.study.covariates.shape[1]:
+            pair = (
+                self.held_out(f"model.{name}") for name in ("panel_and_covariates", "covariates")
+            )
+            found["gain_over_covariates"] = (gained := gain(*pair, target))
+            found["adds_to_covariates"] = bool(gained["low"] > 0)
+        return found
+
+    def curve(self, size: int | None) -> pd.DataFrame:
+        """Return the held-out score at each size, as far as there are features."""
+        sizes, features = curve_sizes(size), self.study.whole[0]
+        by_size = self.held_out("by_size").T[:, :, None]
+        scores = [metric(each, self.target.values, self.target.n_classes) for each in by_size]
+        sizes = sizes.clip(max(1, features.n_forced), len(features.columns))
+        return pd.DataFrame({"size": sizes, "score": scores}).drop_duplicates("size")
+
+    def predictions(self) -> pd.DataFrame:
+        """Return each sample's label, and what was predicted without its donor."""
+        cohort, samples = self.study.cohort, self.study.samples
+        first = np.unique(samples.of_row[cohort.rows], return_index=True)[1]
+        obs, sizes = cohort.obs.iloc[cohort.rows[first]], np.bincount(samples.of_row[cohort.rows])
+        table = obs.filter(["donor", "label"]).rename_axis("row").reset_index().assign(n_rows=sizes)
+        if "donor" in table and sizes.max() > 1:
+            table = table.drop(columns="row")
+        for number, fold in enumerate(self.folds):
+            table.loc[fold["samples"], "fold"] = number
+        decisions, responses = self.held_out("decisions"), self.held_out("responses")
+        if not samples.classes:
+            return table.assign(predicted=decisions)
+        chances = pd.DataFrame(responses, columns=probability_columns(samples.classes))
+        return table.assign(predicted=pd.Index(samples.classes)[decisions]).join(chances)
+
+    def _baselines(self) -> list[dict[str, Any]]:
+        return [
+            {"model": name, "title": title}
+            | interval(self.held_out(f"model.{name}"), self.target, widen=CROSS_VALIDATION)
+            for name, title in MODELS.items()
+            if all(f"model.{name}" in fold for fold in self.folds)
+        ]
+
+    def _by_batch(self) -> list[dict[str, Any]]:
+        found = []
+        for outcome in self.batches:
+            names, truth = (
+                each[outcome["samples"]] for each in (self.study.batches, self.target.values)
+            )
+            for name in np.unique(names):
+                own = names == name
+                score = metric(outcome["responses"][own], truth[own], self.target.n_classes)
+                known = None if np.isnan(score) else score
+                found.append({"batch": name, "n_samples": int(own.sum()), "score": known})
+        return found
+
+
+def probability_columns(classes: list[Any]) -> list[str]:
+    """Name the responses' columns. Of two classes, only the case has one."""
+    return ["probability"] if len(classes) == 2 else [f"probability {name}" for name in classes]
+
+
+def error_rates(decisions: NDArray, truth: NDArray) -> dict[str, float | None]:
+    """Return the shares of cases and of controls that are decided rightly."""
+    rates = {"sensitivity": 1, "specificity": 0}
+    return {
+        name: float((decisions[truth == code] == code).mean()) if code in truth else None
+        for name, code in rates.items()
+    }
+
+
+def in_words(found: Mapping[str, Any]) -> str:
+    """Return a score with its interval."""
+    return (
+        f"{METRIC_TITLES[found['metric']]} {found['score']:.2f}, 95% interval {found['low']:.2f} to "
+        f"{found['high']:.2f}, where chance gives {found['chance']:.2g}"
+    )
+
+
+def explained(verdict: str, found: Mapping[str, Any], noun: str) -> str:
+    """Return the verdict as a plain sentence."""
+    score = in_words(found)
+    p, who = f"p = {found['p_value']:.2g}", counted(found["n_donors"], noun)
+    by_batch = found["p_values"].get("batch", 1) <= testing.ALPHA
+    if verdict == "confounded":
+        return (
+            f"The batch predicts the label (p = {found['p_values']['batch']:.2g}), and within "
+            f"batches the features do no better than chance ({p}), so any marker may be the batch's."
+        )
+    if verdict == "no signal":
+        return (
+            f"Among these {who}, the features predict the label no better than they do shuffled "
+            f"labels ({p}; {score})."
+        )
+    shuffled = "labels shuffled within batches" if by_batch else "shuffled labels"
+    return (
+        f"The label can be predicted for unseen {noun}s ({score}; {p} against {shuffled}, {who})."
+    )

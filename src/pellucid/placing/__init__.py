@@ -1,0 +1,1 @@
+"""New samples under a run's frozen model."""

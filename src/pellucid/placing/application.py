@@ -1,0 +1,179 @@
+"""Apply a frozen model to a new file. Nothing is fitted."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from numpy.typing import NDArray
+from scipy import sparse
+
+from pellucid.errors import InputError, listing
+from pellucid.findings import Findings, counted
+from pellucid.groups import REGIONS
+from pellucid.layout import INDEPENDENT
+from pellucid.matrix import Matrix
+from pellucid.merging import merge
+from pellucid.names import free_name, safe_key
+from pellucid.panel.scores import in_words
+from pellucid.panel.study import named_as_types
+from pellucid.placing import maps
+from pellucid.placing.aligning import Aligned
+from pellucid.placing.folder import ModelFolder
+from pellucid.placing.predicting import External, Predictions
+from pellucid.readers.source import FLAG
+from pellucid.study.columns import as_groups, find_column, matching_name
+from pellucid.study.selection import Choice
+
+
+@dataclass(frozen=True)
+class Application:
+    """The `result` for scanpy, its `facts`, each row's `table`, and what the figures need."""
+
+    result: AnnData
+    facts: dict[str, Any]
+    table: pd.DataFrame
+    training_places: dict[str, NDArray]
+    external: External | None
+
+    @classmethod
+    def of(
+        cls,
+        folder: ModelFolder,
+        *,
+        input: Sequence[str],
+        samples: str | None = None,
+        subset: Choice | None = None,
+        exclude: Choice | None = None,
+        device: str = "auto",
+        **given: str,
+    ) -> Self:
+        """Place and predict. `given` names the columns of roles that the run named otherwise."""
+        reference, panel, findings = folder.reference(), folder.panel(), Findings()
+        usual = reference.settings["names"] | (panel.record["names"] if panel else {})
+        new = Aligned.read(
+            *(reference, findings),
+            **{
+                "input": input,
+                "samples": samples,
+                "subset": subset or {},
+                "exclude": exclude or {},
+            },
+            annotations=list((usual | given).values()),
+        )
+        names = _columns(new.data.obs, usual, given)
+        known = new.data.obs[[]].assign(
+            **{
+                role: new.data.obs[name] if role == "label" else as_groups(new.data.obs[name])
+                for role, name in names.items()
+            }
+        )
+        share = maps.overlap(folder, reference, new.measured)
+        has = f"{new.measured.sum():,} of the model's {len(new.measured):,} features, and {share:.0%} of the map's"
+        if panel:
+            panel.assay(new.measured)
+        elif share < maps.LEAST_OVERLAP:
+            absent = listing(reference.var.index[~new.measured])
+            raise InputError(
+                f"the data has {has}; a map needs {maps.LEAST_OVERLAP:.0%}. It lacks {absent}"
+            )
+        placed, training = AnnData(obs=known[[]].assign(unfamiliar=False)), dict[str, NDArray]()
+        if share < maps.LEAST_OVERLAP:
+            findings.notes.append(f"The data has {has}, so the maps and patterns are left out.")
+        else:
+            said = findings.notes if share == 1 else findings.warnings
+            said.append(
+                f"The data has {has}." + " The others are taken as usual or absent." * (share < 1)
+            )
+            placed, training = maps.place(
+                folder, reference, new, known.get("batch"), device, findings
+            )
+        facts: dict[str, Any] = {"panel": [], "validation": None}
+        placed.obs["predicted"], external = (
+            pd.Categorical([None] * len(known), pd.Index([""][:0], dtype=object)),
+            None,
+        )
+        if panel is None:
+            findings.notes.append("The run has no panel, so nothing is predicted.")
+        else:
+            if panel.record["pooling"] == "regions":
+                known = known.drop(columns="cell_type", errors="ignore")
+                if REGIONS in placed.obs:
+                    known["cell_type"] = named_as_types(placed.obs[REGIONS].array)
+            found = Predictions.of(panel, new, known, findings).doubting(
+                placed.obs["unfamiliar"].to_numpy(), known
+            )
+            placed.obs["unfamiliar"] |= found.unfamiliar
+            placed.obs = placed.obs.assign(**found.columns(known.index).rename(columns=safe_key))
+            external = found.scored(new, known, findings) if "label" in known else None
+            facts = {
+                "panel": panel.needed,
+                "markers": panel.record["titles"],
+                "training_score": panel.record["scores"]["whole"],
+            }
+            facts["validation"] = external and external.validation(names.get("donor", "row"))
+            if external:
+                who = counted(external.samples.n_donors, "donor" if "donor" in known else "row")
+                facts["explanation"] = f"External score on {who}: {in_words(facts['validation'])}."
+            if panel.head.n_classes == 2:
+                facts |= {"positive": panel.record["classes"][1], "threshold": panel.head.threshold}
+        if n_unfamiliar := int(placed.obs["unfamiliar"].sum()):
+            withheld = " They get no class, but count in any score." * bool(
+                panel and panel.head.n_classes
+            )
+            findings.warnings.append(
+                f"Of {counted(len(known), 'row')}, {n_unfamiliar:,} are unlike the training data, as an "
+                f"unseen class or another scale would be.{withheld}"
+            )
+        facts = {
+            "n_obs": len(known),
+            "n_vars": new.data.n_vars,
+            "n_matched": new.measured.sum(),
+            "overlap": share,
+            "n_unfamiliar": n_unfamiliar,
+            "label": names.get("label"),
+            **facts,
+            **vars(findings),
+        }
+        table = known.filter(["donor", "label"]).join(placed.obs).rename_axis("row").reset_index()
+        return cls(_result(new, placed), facts, table, training, external)
+
+
+def _columns(
+    obs: pd.DataFrame, usual: Mapping[str, str], given: Mapping[str, str]
+) -> dict[str, str]:
+    """Return the column of each role: the one that is given, or else the run's if it is there."""
+    found = {role: matching_name(name, obs) for role, name in usual.items()}
+    for role, name in given.items():
+        is_none = role == "donor" and name.casefold() == INDEPENDENT
+        found[role] = None if is_none else find_column(name, obs, f"--{role.replace('_', '-')}")
+    return {role: name for role, name in found.items() if name is not None}
+
+
+def _result(new: Aligned, placed: AnnData) -> AnnData:
+    """Return the file with the results. With maps, X is prepared in the features that they share."""
+    data = new.data
+    data.uns.pop("pellucid")
+    data.obs, data.var = (axis.drop(columns=FLAG, errors="ignore") for axis in (data.obs, data.var))
+    if "input" in data.layers:
+        spare = free_name("input", data.layers)
+        data.layers[spare] = data.layers.pop("input")
+    data.layers["input"] = data.X
+    if placed.X is not None:
+        shared = new.columns >= 0
+        data.X = _scattered(placed.X[:, shared], new.columns[shared], data.n_vars)
+        data.var["pellucid_matched"] = np.isin(np.arange(data.n_vars), new.columns)
+    merge(data, AnnData(obs=placed.obs, obsm=dict(placed.obsm)))
+    return data
+
+
+def _scattered(x: Matrix, columns: NDArray, width: int) -> Matrix:
+    if isinstance(x, np.ndarray):
+        whole = np.full((len(x), width), np.nan, dtype=x.dtype)
+        whole[:, columns] = x
+        return whole
+    return sparse.csr_matrix(
+        (x.data, columns[x.indices], x.indptr), (x.shape[0], width)
+    ).sorted_indices()

@@ -1,0 +1,102 @@
+"""Open a run's `model` folder."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+import pellucid
+from pellucid.errors import InputError, listing
+from pellucid.layout import roles
+from pellucid.ownership import checksum
+from pellucid.panel.frozen import FrozenPanel
+from pellucid.placing.reference import Reference, run_settings
+from pellucid.preparation.fitted import Preparation
+from pellucid.preparation.typical import Typical
+from pellucid.settings import read_config, resolve
+from pellucid.store import check_format, read_model
+
+ESTIMATORS = {
+    "evnet": "EVNet",
+    "evnet_supervised": "EVNet",
+    "rfphate": "RFPHATE",
+    "tsne": "SteppedTSNE",
+    "pdd": "PDD",
+}
+# The preparation that each model reads, if it is not the first.
+PREPARATIONS = {
+    "evnet_supervised": "preparation_supervised",
+    "pdd": "preparation_patterns",
+    "panel": "preparation_panel",
+}
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    """The model's `files`, by name, all of which are whole. `run` is the folder above them."""
+
+    run: Path
+    files: dict[str, Path]
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        """Take a run's output folder, or its `model` folder, and name whatever is damaged."""
+        folder = path if (path / "manifest.json").exists() else path / "model"
+        if not folder.is_dir():
+            raise InputError(f"{path} holds no model; name the output folder of a finished run")
+        try:
+            manifest = json.loads((folder / "manifest.json").read_bytes())
+            check_format(manifest, folder)
+            files = {name: folder / Path(file).name for name, file in manifest["files"].items()}
+            digests = dict(manifest.get("sha256", {}))
+        except InputError:
+            raise
+        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+            raise InputError(
+                f"{folder / 'manifest.json'} is missing or damaged; restore it"
+            ) from error
+        needed = {"evnet", *files, *(PREPARATIONS.get(name, "preparation") for name in files)}
+        broken = (name for name in needed if not _is_whole(files.get(name), digests.get(name)))
+        if damaged := sorted(f"{name}.safetensors" for name in broken):
+            raise InputError(
+                f"in {folder}, {listing(damaged)} is missing or damaged; restore it, or run again"
+            )
+        return cls(folder.parent, files)
+
+    def preparation(self, model: str = "evnet") -> Preparation:
+        """Return the preparation that a model reads."""
+        return Preparation.load(self.files[PREPARATIONS.get(model, "preparation")])
+
+    def estimator(self, name: str, device: str) -> Any:
+        """Return a fitted map, or the patterns."""
+        options = {} if name == "pdd" else {"device": device}
+        return getattr(pellucid, ESTIMATORS[name]).load(self.files[name], **options)
+
+    def panel(self) -> FrozenPanel | None:
+        if "panel" not in self.files:
+            return None
+        return FrozenPanel.load(self.files[PREPARATIONS["panel"]], self.files["panel"])
+
+    def reference(self) -> Reference:
+        """Return the record of the run or, for a model from before 0.4.0, what is known of it."""
+        if "reference" in self.files:
+            return Reference.load(self.files["reference"])
+        names, settings = self.preparation().names_in_, self.run / "config.yaml"
+        config = resolve({"input": ".", **(read_config(settings) if settings.exists() else {})})
+        known = run_settings(roles(config), config["read"], config["table"]["types"])
+        is_counts = self.preparation().kind_.endswith("counts")
+        typical = Typical(np.full(len(names), 0 if is_counts else np.nan), "")
+        return Reference(pd.DataFrame(index=names), typical, known)
+
+
+def _is_whole(path: Path | None, digest: str | None) -> bool:
+    if path is None or not path.is_file():
+        return False
+    try:
+        # A manifest from before 0.4.0 has no checksums.
+        return checksum(path) == digest if digest else bool(read_model(path, None))
+    except InputError:
+        return False

@@ -1,0 +1,40 @@
+"""Record what the rows were like, for placing new ones."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pellucid.groups import REGIONS
+from pellucid.matrix import sample_rows
+from pellucid.pca import PrincipalAxes
+from pellucid.placing.reference import Reference, run_settings
+from pellucid.preparation.fitted import Preparation
+from pellucid.regions import centres_of
+from pellucid.steps.files import read_rows, read_slot, read_values
+from pellucid.store import read_model
+
+MAX_ROWS = 3000
+
+
+def run(
+    *,
+    data: Path,
+    features: Path,
+    axes: Path,
+    preparation: Path,
+    design: Path,
+    evnet: Path,
+    regions: Path,
+    model: Path,
+    **settings: Any,
+) -> None:
+    """Write the reference."""
+    folds = read_slot(design, "obs")["pellucid_fold"].to_numpy()
+    rows = sample_rows(len(folds), MAX_ROWS, np.random.default_rng(0))
+    centres = centres_of(read_slot(evnet, "obsm/X_evnet"), read_slot(regions, "obs")[REGIONS].array)
+    Reference.fit(
+        *(read_values(data, rows), read_rows(features, rows), folds[rows]),
+        *(Preparation.load(preparation), PrincipalAxes(**read_model(axes, "pca")[1])),
+        *(centres, run_settings(**settings)),
+    ).save(model)
