@@ -75,23 +75,36 @@ def evidence_figure(
     by_size.plot(curve["size"], curve["score"], "o-", color=PALETTE[0], markersize=3)
     by_size.axhline(found["chance"], color=GREY, linewidth=0.8)
     if size:
-        by_size.axvline(size, color=UP, linewidth=0.8, label=f"the panel: {size}")
-        by_size.legend(loc="lower right")
+        by_size.axvline(size, color=UP, linewidth=0.8)
     ticks = [each for each in (1, 2, 5, 10, 20, 50, 200, 1000) if each <= curve["size"].max()]
-    by_size.set(xscale="log", title="Held-out score by size", xlabel="Markers", ylabel=title)
+    by_size.set(
+        xscale="log",
+        title="Held-out score by size",
+        xlabel="Markers" + f" (the panel has {size})" * bool(size),
+        ylabel=title,
+    )
     by_size.set_xticks(ticks, map(str, ticks))
     by_size.xaxis.set_minor_locator(NullLocator())
     if len(statistics) > 1:
         shuffled.hist(statistics[1:], 25, color=GREY, label="shuffled")
     shuffled.axvline(statistics[0], color=UP, label="observed")
-    shuffled.legend(loc="upper center")
+    shuffled.set_ymargin(0.2)
+    shuffled.legend(
+        loc="upper left",
+        ncols=2,
+        columnspacing=1,
+        handlelength=1,
+        borderpad=0,
+        frameon=True,
+        edgecolor="white",
+    )
     shuffled.set(
         title=f"Permutation test: p = {found['p_value']:.2g}",
         xlabel="Held-out correlation with the label",
         ylabel="Permutations",
     )
     rows = pd.DataFrame([{**found, "title": "the panel"}, *found["baselines"]])[::-1]
-    names = rows["title"].str.replace(", from a", ",\nfrom a")
+    names = rows["title"]
     colours = np.where(rows["title"].str.startswith("the panel"), PALETTE[0], "#555555")
     models.hlines(names, rows["low"], rows["high"], colours, linewidth=1)
     models.scatter(rows["score"], names, 14, colours)

@@ -28,7 +28,11 @@ def best_slopes(scores: NDArray, target: Target, n_samples: int) -> NDArray:
         return np.maximum(slopes, LEAST_SLOPE)
     # Platt's smoothing: a few samples that are all right do not justify certainty.
     doubt = target.n_classes / (n_samples / target.n_classes + target.n_classes)
-    wanted = (target.columns * (1 - doubt) + doubt / target.n_classes).astype(np.float32)[:, None]
+    wanted = (target.columns * (1 - doubt) + doubt / target.n_classes).astype(np.float32, "F")[
+        :, None
+    ]
+    # Sums over a few classes are far quicker when those lie on the slowest axis.
+    scores = np.asfortranarray(scores)
     losses = [
         target.weights @ np.square(responses(scores * slope, target.n_classes) - wanted).sum(axis=2)
         for slope in SLOPES

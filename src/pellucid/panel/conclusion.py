@@ -17,7 +17,8 @@ from pellucid.panel.tuning import fit_panel
 from pellucid.study.columns import is_classes
 
 SELECTOR_TITLES = {
-    "plain_first": "each feature's own link to the label, proportions first",
+    "plain_only": "each proportion's own link to the label",
+    "elastic_net": "an elastic net",
     "one_by_one": "each feature's own link to the label",
     "backward": "backward elimination",
     "forward": "forward selection",

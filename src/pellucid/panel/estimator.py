@@ -20,8 +20,7 @@ from pellucid.panel.samples import Samples, averaged
 from pellucid.panel.shortlist import Wishes
 from pellucid.panel.stability import Stability
 from pellucid.panel.tuning import INNER_FOLDS, MAX_SIZE, fit_panel
-from pellucid.preparation.recipes import by_column
-from pellucid.preparation.stages import Fill
+from pellucid.preparation.recipes import median_fill
 
 
 class PanelSelector(SelectorMixin, BaseEstimator):
@@ -75,9 +74,7 @@ class PanelSelector(SelectorMixin, BaseEstimator):
         x = self._matrix(X, reset=True)
         samples = _samples(x, y, groups)
         x = averaged(x, samples.of_row)
-        self._fill = Fill(np.zeros(x.shape[1]))
-        if isinstance(x, np.ndarray):
-            self._fill = Fill(np.nan_to_num(by_column(np.nanmedian, x)))
+        self._fill = median_fill(x)
         forced, barred = self._positions("include"), self._positions("exclude")
         allowed = np.setdiff1d(np.arange(x.shape[1]), barred)
         if set(forced) & set(barred) or not len(allowed):

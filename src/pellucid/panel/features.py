@@ -15,7 +15,7 @@ from pellucid.panel.samples import averaged
 from pellucid.panel.shortlist import Scale, Wishes
 from pellucid.preparation.batches import BatchMeans
 from pellucid.preparation.fitted import UNMEASURED, Preparation
-from pellucid.preparation.recipes import by_column
+from pellucid.preparation.recipes import median_fill
 from pellucid.preparation.stages import Fill
 from pellucid.preparation.typical import Typical
 
@@ -142,7 +142,7 @@ class Features:
         columns, types = np.array(pairs, dtype=int).reshape(-1, 2).T
         typical = typical if self._sums else self.typical
         fitted = replace(self, typical=typical, type_names=names, columns=columns, types=types)
-        return replace(fitted, fill=by_column(np.nanmedian, fitted.measure(rows)))
+        return replace(fitted, fill=median_fill(fitted.measure(rows)).values)
 
     @property
     def _sums(self) -> bool:

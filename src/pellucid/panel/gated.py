@@ -14,6 +14,7 @@ RATE = 0.05
 DECAY = 0.003
 
 
+@torch.inference_mode()
 def closing_order(shortlist: Shortlist, seed: int) -> NDArray:
     """Return the shortlist's places, with the feature that stays open longest first."""
     target, n_features = shortlist.target, len(shortlist.features)
@@ -22,17 +23,18 @@ def closing_order(shortlist: Shortlist, seed: int) -> NDArray:
     y = torch.from_numpy(wanted.astype(np.float32))
     draws = np.random.default_rng(seed).choice(len(y), (STEPS, BATCH), p=target.weights)
     gate = Gate(n_features, 1, STEPS, x.device)
-    head, bias = torch.zeros(n_features, y.shape[1]), torch.zeros(y.shape[1])
+    head, bias = torch.zeros(y.shape[1], n_features), torch.zeros(y.shape[1], 1)
     optimizer, lifetime = Adam([head, bias]), torch.zeros(n_features)
     is_forced = torch.arange(n_features) < shortlist.n_forced
     for number, rows in zip(torch.arange(1.0, STEPS + 1), torch.from_numpy(draws), strict=True):
-        weights = gate.weights.masked_fill(is_forced, INITIAL_WEIGHT)[:, None]
+        weights = gate.weights.masked_fill(is_forced, INITIAL_WEIGHT)
         batch = x.index_select(0, rows)
-        output = torch.addmm(bias, batch, weights * head)
-        error = ((output.softmax(dim=1) if target.n_classes else output) - y[rows]) / BATCH
-        at_product = batch.T @ error
-        gate.step((at_product * head).sum(dim=1), number)
-        optimizer.step([at_product * weights + DECAY * head, error.sum(dim=0)], RATE, number)
+        output = torch.addmm(bias, weights * head, batch.T)
+        output = output.softmax(dim=0) if target.n_classes else output
+        error = (output - y.index_select(0, rows).T) / BATCH
+        at_product = error @ batch
+        gate.step((at_product * head).sum(dim=0), number)
+        optimizer.step([at_product * weights + DECAY * head, error.sum(dim=1)], RATE, number)
         lifetime += gate.weights > 0
     lifetime[is_forced] = torch.inf
     return np.argsort(-lifetime.numpy(), kind="stable")

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from pellucid.panel.shortlist import Shortlist
 
-SOFTMAX_STEPS = 40
+SOFTMAX_STEPS = 30
 
 
 def fit_heads(shortlist: Shortlist, order: NDArray, sizes: NDArray, ridge: float) -> NDArray:

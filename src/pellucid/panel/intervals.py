@@ -22,9 +22,10 @@ def interval(responses: NDArray, target: Target, *, widen: float) -> dict[str, f
     least = 0 if target.n_classes else -1
     share = np.clip((score - least) / (1 - least), 0, 1)
     variance = np.nanvar(_resampled(responses, target)) / (1 - least) ** 2
-    trials = len(target)
+    # Unequal classes are worth fewer samples. A score of ranks can be surer than one of trials.
+    trials = 1 / np.square(target.weights).sum()
     if variance > 1e-12 and 0 < share < 1:
-        trials = min(share * (1 - share) / variance, 3 * trials)
+        trials = min(share * (1 - share) / variance, trials * (1 if target.n_classes > 2 else 3))
     reach = (widen * _quantile(target)) ** 2 / trials
     middle = (share + reach / 2) / (1 + reach)
     half = np.sqrt(reach * share * (1 - share) + reach**2 / 4) / (1 + reach)

@@ -13,8 +13,7 @@ from pellucid.panel.stability import Stability
 from pellucid.panel.study import Study
 from pellucid.panel.target import Target
 from pellucid.panel.tuning import Head
-from pellucid.preparation.recipes import by_column
-from pellucid.preparation.stages import Fill
+from pellucid.preparation.recipes import median_fill
 from pellucid.study.decoding import short_names
 
 STAND_INS, STAND_IN_CORRELATION = 3, 0.5
@@ -52,7 +51,7 @@ def effects(study: Study) -> pd.DataFrame:
     """Return the differential table, indexed by candidate."""
     features, samples = study.whole[0], study.samples
     target, first = samples.in_blocks()
-    fill = Fill(np.nan_to_num(by_column(np.nanmedian, study.covariates)))
+    fill = median_fill(study.covariates)
     strata = commonest(study.strata, samples.blocks)
     others = [
         averaged(fill(study.covariates), samples.blocks),

@@ -18,8 +18,8 @@ from pellucid.panel.validation import Outcome, curve_sizes, splits, validate
 from pellucid.store import under
 
 MODELS = {
-    "references": "the panel, from a file of it and its references",
-    "alone": "the panel, from a file of it alone",
+    "references": "the panel, levelled by references",
+    "alone": "the panel, measured alone",
     "all_features": "all features",
     "batch": "the batch alone",
     "covariates": "the covariates alone",

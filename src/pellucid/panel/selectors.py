@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 from pellucid.panel.shortlist import Shortlist
 
 KEPT_EACH_ROUND = 0.85
+# The lasso's penalties, as shares of the one that keeps no feature.
+PENALTIES, NET_STEPS = np.geomspace(0.7, 0.05, 8, dtype=np.float32), 50
 
 
 def one_by_one(shortlist: Shortlist, size: int, ridge: float, seed: int) -> NDArray:
@@ -13,10 +15,10 @@ def one_by_one(shortlist: Shortlist, size: int, ridge: float, seed: int) -> NDAr
     return np.arange(min(size, len(shortlist.features)))
 
 
-def plain_first(shortlist: Shortlist, size: int, ridge: float, seed: int) -> NDArray:
-    """Rank as `one_by_one` does, but with the plain features before the others."""
-    is_early = shortlist.is_plain | (np.arange(len(shortlist.features)) < shortlist.n_forced)
-    return np.argsort(~is_early, kind="stable")[:size]
+def plain_only(shortlist: Shortlist, size: int, ridge: float, seed: int) -> NDArray:
+    """Rank as `one_by_one` does, but only the plain features."""
+    is_forced = np.arange(len(shortlist.features)) < shortlist.n_forced
+    return np.flatnonzero(shortlist.is_plain | is_forced)[:size]
 
 
 def forward(shortlist: Shortlist, size: int, ridge: float, seed: int) -> NDArray:
@@ -50,6 +52,28 @@ def backward(shortlist: Shortlist, size: int, ridge: float, seed: int) -> NDArra
     return order[:size]
 
 
+def elastic_net(shortlist: Shortlist, size: int, ridge: float, seed: int) -> NDArray:
+    """Rank features by how long an elastic net keeps them, as its lasso penalty grows."""
+    gram, links = shortlist.gram.astype(np.float32), shortlist.links.astype(np.float32)
+    is_free = np.arange(len(gram)) >= shortlist.n_forced
+    strongest = np.linalg.norm(links, axis=1).max()
+    penalties = np.outer(is_free, strongest * PENALTIES)[:, :, None].astype(np.float32)
+    probe = np.ones(len(gram), dtype=np.float32)
+    for _ in range(8):
+        probe = gram @ probe / max(np.linalg.norm(probe), 1e-20)
+    # The step is below the inverse of the largest eigenvalue, which the probe's length nears.
+    rate = 1 / (1.2 * float(np.linalg.norm(probe)) + ridge + 1)
+    weights = ahead = np.zeros((len(gram), len(PENALTIES), links.shape[1]), dtype=np.float32)
+    # Accelerated proximal gradients, for all penalties at once.
+    for step in range(NET_STEPS):
+        moved = ahead - rate * (np.tensordot(gram, ahead, 1) + ridge * ahead - links[:, None])
+        lengths = np.sqrt(np.square(moved).sum(axis=2, keepdims=True)) + 1e-20
+        weights, before = moved * np.maximum(0, 1 - rate * penalties / lengths), weights
+        ahead = weights + step / (step + 3) * (weights - before)
+    merit = np.sqrt(np.square(weights).sum(axis=2)) @ PENALTIES
+    return np.argsort(np.where(is_free, -merit, -np.inf), kind="stable")[:size]
+
+
 def gate(shortlist: Shortlist, size: int, ridge: float, seed: int) -> NDArray:
     """Train EVNet's gate under a label head. The features that close last rank first."""
     # torch takes seconds to import, and small studies do not try the gate.
@@ -58,4 +82,6 @@ def gate(shortlist: Shortlist, size: int, ridge: float, seed: int) -> NDArray:
     return closing_order(shortlist, seed)[:size]
 
 
-SELECTORS = {each.__name__: each for each in (plain_first, one_by_one, backward, forward, gate)}
+SELECTORS = {
+    each.__name__: each for each in (plain_only, one_by_one, elastic_net, backward, forward, gate)
+}

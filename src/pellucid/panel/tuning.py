@@ -21,10 +21,10 @@ MAX_SIZE = 1000
 SOFTMAX_SAMPLES = 4000
 GATE_SAMPLES = 1000
 INNER_FOLDS, MAX_INNER_FITS, ENOUGH_HELD_OUT = 5, 15, 1000
-# A loss this near the best, where knowing nothing is 1, is about as good however sure the gap.
+# A size whose loss is this near the best, where knowing nothing is 1, is about as good.
 TOLERANCE = 0.01
-# How many standard errors a larger panel, or a later selector, must gain.
-SIZE_ERRORS, SELECTOR_ERRORS = 0.25, 0.5
+# In a small study, a later selector must gain this many standard errors.
+SELECTOR_ERRORS = 1.5
 HEAD_PENALTY = 30
 
 
@@ -39,11 +39,11 @@ class Method(NamedTuple):
         return SELECTORS[self.selector](shortlist, size, ridge, seed)
 
 
-# The steadier ones come first, and win a draw.
+# An earlier one wins a draw. The elastic net is steady, and never far from the best.
 METHODS = (
-    Method("plain_first"),
+    Method("plain_only"),
+    Method("elastic_net", 100),
     Method("one_by_one"),
-    Method("backward", 300),
     Method("backward", 60),
     Method("gate"),
     Method("forward", 30),
@@ -123,7 +123,7 @@ def fit_panel(x: Matrix, target: Target, size: int | None, wishes: Wishes, seed:
         samples = target.sample(SOFTMAX_SAMPLES, np.random.default_rng(seed))
         x, target = x[samples], target[samples]
     sizes = panel_sizes(size, len(wishes.forced), x.shape[1])
-    methods = [method for method in METHODS if _suits(method, target, wishes)]
+    methods = [method for method in METHODS if _suits(method, target, size, wishes)]
     held_out, parts = [], []
     for is_out in _inner_splits(target, seed):
         shortlist = Shortlist.of(x[~is_out], target[~is_out], wishes, sizes[-1])
@@ -152,10 +152,12 @@ def fit_panel(x: Matrix, target: Target, size: int | None, wishes: Wishes, seed:
     return Fit(methods[best], sizes, heads, chosen, samples[rows], inner)
 
 
-def _suits(method: Method, target: Target, wishes: Wishes) -> bool:
-    if method.selector == "gate":
-        return len(target) >= GATE_SAMPLES
-    return method.selector != "plain_first" or bool(wishes.plain)
+def _suits(method: Method, target: Target, size: int | None, wishes: Wishes) -> bool:
+    if method.selector == "plain_only":
+        return len(wishes.plain) >= (size or 1)
+    # The gate needs many samples, and with so many the cautious selectors have nothing to offer.
+    unsuited = ("one_by_one", "backward") if len(target) >= GATE_SAMPLES else ("gate",)
+    return method.selector not in unsuited
 
 
 def _inner_splits(target: Target, seed: int) -> Iterator[NDArray]:
@@ -189,19 +191,15 @@ def _choose(
     np.add.at(by_sample, of_row, losses / repeats[of_row, None])
     by_sample, weights = by_sample.reshape(-1, *grid), target[samples].weights
 
-    def first_good(options: NDArray, errors: float, tolerance: float) -> int:
-        gaps = options - options[:, [(weights @ options).argmin()]]
-        gap = weights @ gaps
-        error = np.sqrt(weights**2 @ np.square(gaps - gap))
-        return int(np.argmax(gap <= np.maximum(errors * error, tolerance)))
-
     mean = np.tensordot(weights, by_sample, 1)
     at = mean.argmin(axis=1) if size is None else np.full(grid[0], size)
-    is_small = len(target) < GATE_SAMPLES
-    method = first_good(by_sample[:, np.arange(grid[0]), at], SELECTOR_ERRORS * is_small, 1e-9)
-    return method, first_good(
-        by_sample[:, method], SIZE_ERRORS, TOLERANCE
-    ) if size is None else size
+    options = by_sample[:, np.arange(grid[0]), at]
+    gaps = options - options[:, [(weights @ options).argmin()]]
+    errors = np.sqrt(weights**2 @ np.square(gaps - weights @ gaps))
+    allowed = SELECTOR_ERRORS * errors * (len(target) < GATE_SAMPLES)
+    method = int(np.argmax(weights @ gaps <= allowed + 1e-9))
+    smallest = int(np.argmax(mean[method] <= mean[method].min() + TOLERANCE))
+    return method, smallest if size is None else size
 
 
 def _units_of(target: Target) -> tuple[float, float]:

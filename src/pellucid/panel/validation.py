@@ -10,8 +10,7 @@ from pellucid.panel.baselines import baseline
 from pellucid.panel.study import Study
 from pellucid.panel.target import Target
 from pellucid.panel.tuning import SIZES, SOFTMAX_SAMPLES, Fit, fit_panel
-from pellucid.preparation.recipes import by_column
-from pellucid.preparation.stages import Fill
+from pellucid.preparation.recipes import median_fill
 
 MOST_BATCH_SPLITS = 10
 MIN_TRAINING_SAMPLES = 4
@@ -86,7 +85,7 @@ def _all_features(known: Matrix, target: Target, new: Matrix, seed: int) -> NDAr
 def _with_covariates(study: Study, split: Split, fit: Fit, responses: NDArray) -> Outcome:
     """Score the covariates alone, and with the panel as it does on samples that it has not seen."""
     target, seed = study.samples.target[split.is_known], study.cohort.seed
-    fill = Fill(np.nan_to_num(by_column(np.nanmedian, study.covariates[split.is_known])))
+    fill = median_fill(study.covariates[split.is_known])
     known, new = (fill(study.covariates[part]) for part in (split.is_known, split.is_out))
     stacked = np.hstack([fit.inner_responses, known[fit.inner_samples]])
     both = baseline(stacked, target[fit.inner_samples], np.hstack([responses, new]), seed)

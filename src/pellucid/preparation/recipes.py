@@ -162,12 +162,19 @@ def _variable_genes(logged: Matrix, n_variable: int) -> NDArray:
     return found["highly_variable"].to_numpy()
 
 
+def median_fill(x: Matrix) -> stages.Fill:
+    """Return the stage that puts a column's median, or 0 if it has none, for a missing value."""
+    if not (isinstance(x, np.ndarray) and x.size):
+        return stages.Fill(np.zeros(x.shape[1]))
+    return stages.Fill(np.nan_to_num(by_column(np.nanmedian, x)))
+
+
 def by_column(statistic: Callable[..., NDArray], x: NDArray) -> NDArray:
     """Return a statistic of each column. A column with no values gets that of the others."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "All-NaN")
         values = statistic(x, axis=0)
-    return np.where(np.isnan(values), statistic(values), values)
+        return np.where(np.isnan(values), statistic(values), values)
 
 
 def _note_imputation(x: NDArray, rule: str, notes: list[str]) -> None:
