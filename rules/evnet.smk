@@ -56,7 +56,6 @@ rule reference:
     """Record what the rows were like, for placing new ones."""
     input:
         data=rules.read.output.data,
-        features=rules.prepare.output.features,
         axes=rules.prepare.output.axes,
         preparation=rules.prepare.output.model,
         design=rules.design.output.part,

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from pellucid.matrix import Matrix
 from pellucid.panel.shortlist import Scale
 from pellucid.panel.target import Target
+from pellucid.panel.tuning import inner_splits
 
 COMPONENTS = 12
 # More held-out samples than this change the choice of a number of components no more.
@@ -14,14 +15,24 @@ ENOUGH_HELD_OUT = 300
 
 def baseline(known: Matrix, target: Target, new: Matrix, seed: int) -> NDArray:
     """Return the new samples' scores, with the number of components tuned on the known ones."""
-    errors, n_held_out = np.zeros(COMPONENTS), 0
-    folds = target.folds(5, seed)
-    for is_out in (folds == fold for fold in range(folds.max() + 1) if folds.any()):
-        misses = _path(known[~is_out], target[~is_out], known[is_out]) - target.columns[is_out]
-        errors += np.square(misses).sum(axis=2) @ target.weights[is_out]
-        if (n_held_out := n_held_out + is_out.sum()) >= ENOUGH_HELD_OUT:
+    return tuned_baseline(known, target, new, seed)[0]
+
+
+def tuned_baseline(
+    known: Matrix, target: Target, new: Matrix, seed: int
+) -> tuple[NDArray, NDArray, NDArray]:
+    """Return what `baseline` does, and the known samples that tuning held out, with their scores."""
+    rows, paths = [], []
+    for is_out in inner_splits(target, seed):
+        rows.append(np.flatnonzero(is_out))
+        paths.append(_path(known[~is_out], target[~is_out], known[is_out]))
+        if sum(map(len, rows)) >= min(ENOUGH_HELD_OUT, len(target)):
             break
-    return _path(known, target, new, int(errors.argmin()) + 1)[-1]
+    held_out, path = np.concatenate(rows), np.concatenate(paths, axis=1)
+    best = int(
+        (np.square(path - target.columns[held_out]).sum(axis=2) @ target.weights[held_out]).argmin()
+    )
+    return _path(known, target, new, best + 1)[-1], held_out, path[best]
 
 
 def _path(known: Matrix, target: Target, new: Matrix, count: int = COMPONENTS) -> NDArray:

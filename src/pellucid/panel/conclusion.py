@@ -55,7 +55,7 @@ class Conclusion:
             empty = pd.DataFrame(columns=markers.PANEL_COLUMNS)
             return cls(facts, empty, tested, markers.by_feature(study, None, None), None)
         (features, x), target = study.whole, study.samples.target
-        fit = fit_panel(x, target, size, features.wishes, cohort.seed)
+        fit = fit_panel(x, target, size, features.wishes, cohort.seed, study.batches)
         stability = Stability.of(x, target, fit, features.wishes, cohort.seed)
         table = markers.markers(study, fit.head, stability, tested)
         by_model = {each["model"]: each["score"] for each in found["baselines"]}

@@ -82,6 +82,8 @@ class PanelSelector(SelectorMixin, BaseEstimator):
         x, wishes = self._fill(x)[:, allowed], Wishes(tuple(allowed.searchsorted(forced).tolist()))
         seed = int(check_random_state(self.random_state).randint(2**31 - 9))
         fit = fit_panel(x, samples.target, size, wishes, seed)
+        if not len(fit.head.features):
+            raise InputError("no feature varies among the labelled samples")
         self._head, self.selector_ = fit.head, fit.method.selector
         self.features_, self.threshold_ = allowed[fit.head.features], fit.head.threshold
         self.classes_ = pd.Index(samples.classes).to_numpy() if samples.classes else None

@@ -1,6 +1,6 @@
 """A fitted panel with its preparation: what `model/` stores, and new samples are scored by."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ from pellucid.errors import InputError, listing
 from pellucid.findings import counted
 from pellucid.matrix import Matrix, to_dense
 from pellucid.panel.features import N_REFERENCES, PROPORTION, Features
-from pellucid.panel.tuning import Head
+from pellucid.panel.predictor import Head
 from pellucid.preparation.batches import BatchMeans
 from pellucid.preparation.fitted import Preparation
 from pellucid.preparation.typical import Typical
@@ -82,11 +82,12 @@ class FrozenPanel:
 
     def save(self, preparation: Path, panel: Path) -> None:
         """Write the preparation's file, and the panel's."""
-        own, head = self.features, asdict(self.head)
+        own, head = self.features, dict(vars(self.head))
         own.preparation.save(preparation)
         fields = {name: head.pop(name) for name in ("n_classes", "threshold")}
-        fields |= {"record": self.record, "type_names": own.type_names, "batches": None}
+        fields |= {"record": self.record, "type_names": own.type_names}
         fields["levelled"] = own.typical[0].levelled
+        corrections = {"batches": own.batches, "mix": head.pop("mix")}
         arrays = {f"head.{name}": array for name, array in head.items()}
         arrays |= {
             f"features.{name}": getattr(own, name)
@@ -96,9 +97,9 @@ class FrozenPanel:
             "bounds": self.bounds,
             "typical": np.array([each.values for each in own.typical]),
         }
-        if own.batches:
-            fields["batches"] = {"names": own.batches.names, "scales": own.batches.scales}
-            arrays |= {"batches.overall": own.batches.overall, "batches.means": own.batches.means}
+        for name, correction in corrections.items():
+            if correction:
+                correction.store(name, fields, arrays)
         write_model(panel, "panel", fields, arrays)
 
     @classmethod
@@ -109,12 +110,14 @@ class FrozenPanel:
             Preparation.load(preparation),
             [Typical(values, fields["levelled"]) for values in arrays["typical"]],
             type_names=fields["type_names"],
-            batches=fields["batches"]
-            and BatchMeans(**fields["batches"] | under("batches", arrays)),
+            batches=BatchMeans.from_stored("batches", fields, arrays),
             **under("features", arrays),
         )
         head = Head(
-            **under("head", arrays), n_classes=fields["n_classes"], threshold=fields["threshold"]
+            **under("head", arrays),
+            mix=BatchMeans.from_stored("mix", fields, arrays),
+            n_classes=fields["n_classes"],
+            threshold=fields["threshold"],
         )
         return cls(features, head, arrays["bounds"], fields["record"])
 

@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 from pellucid.matrix import Matrix, as_matrix, to_dense
 from pellucid.panel.differential import COLUMNS, differential, q_values
 from pellucid.panel.features import PROPORTION, Features
+from pellucid.panel.predictor import Head
 from pellucid.panel.samples import averaged, commonest
 from pellucid.panel.shortlist import Scale
 from pellucid.panel.stability import Stability
 from pellucid.panel.study import Study
 from pellucid.panel.target import Target
-from pellucid.panel.tuning import Head
 from pellucid.preparation.recipes import median_fill
 from pellucid.study.decoding import short_names
 

@@ -81,9 +81,12 @@ class Shortlist:
         plain = np.intersect1d(wishes.plain, usable).astype(int)
         plain = plain[_in_turn(links[plain], length)]
         features = np.array(list(dict.fromkeys([*wishes.forced, *best, *plain])), dtype=int)
-        scale = scale[features]
+        values = scale[features](x[:, features])
+        is_kept = ~_repeats(links[features], values, target.weights)
+        is_kept[: len(wishes.forced)] = True
+        features, values = features[is_kept], values[:, is_kept]
         is_plain = np.isin(features, plain)
-        return cls(features, len(wishes.forced), is_plain, scale, scale(x[:, features]), target)
+        return cls(features, len(wishes.forced), is_plain, scale[features], values, target)
 
     @cached_property
     def gram(self) -> NDArray:
@@ -96,6 +99,16 @@ class Shortlist:
         """The features' correlations with the target's columns."""
         weighted = self.target.weights[:, None] * self.target.standardised
         return (self.values.T @ weighted.astype(self.values.dtype)).astype(np.float64)
+
+
+def _repeats(links: NDArray, values: NDArray, weights: NDArray) -> NDArray:
+    """Mark the features that are an earlier one again, or its opposite. Their links are the same."""
+    strengths = np.abs(links).sum(axis=1)
+    order = np.argsort(strengths, kind="stable")
+    at = np.flatnonzero(np.diff(strengths[order]) < 1e-5)
+    first, second = order[at], order[at + 1]
+    is_same = np.abs(weights @ (values[:, first] * values[:, second])) > 1 - 1e-5
+    return np.isin(np.arange(len(links)), np.maximum(first, second)[is_same])
 
 
 def _in_turn(links: NDArray, length: int) -> NDArray:

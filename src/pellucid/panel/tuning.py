@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from pellucid.errors import InputError
 from pellucid.matrix import Matrix
 from pellucid.panel import calibration
+from pellucid.panel.composition import label_mix, label_slopes, mix_shifts
 from pellucid.panel.heads import fit_heads, with_intercept
+from pellucid.panel.predictor import Head
 from pellucid.panel.selectors import SELECTORS
 from pellucid.panel.shortlist import Scale, Shortlist, Wishes
 from pellucid.panel.target import Target
@@ -65,29 +67,6 @@ class Ladder:
 
 
 @dataclass(frozen=True)
-class Head:
-    """A fitted panel: it turns the values of its `features` into calibrated responses."""
-
-    features: NDArray
-    mean: NDArray
-    weights: NDArray
-    intercept: NDArray
-    n_classes: int
-    threshold: float
-
-    def __call__(self, values: NDArray) -> NDArray:
-        """Return what `calibration.responses` does, given the panel's own columns."""
-        scores = (values - self.mean) @ self.weights + self.intercept
-        return calibration.responses(scores, self.n_classes)
-
-    def decide(self, responses: NDArray) -> NDArray:
-        """Return class numbers, or outcomes."""
-        if self.n_classes == 2:
-            return (responses[:, 0] >= self.threshold).astype(int)
-        return responses.argmax(axis=1) if self.n_classes else responses[:, 0]
-
-
-@dataclass(frozen=True)
 class Fit:
     """The `heads` for each of `sizes`, of which number `chosen` is the panel.
 
@@ -116,40 +95,64 @@ def panel_sizes(size: int | None, n_forced: int, n_features: int) -> NDArray:
     return np.unique(sizes.clip(max(1, n_forced), n_features))
 
 
-def fit_panel(x: Matrix, target: Target, size: int | None, wishes: Wishes, seed: int) -> Fit:
-    """Fit a panel of the given size or, without one, the smallest that is about the best."""
-    samples = np.arange(len(target))
+def fit_panel(
+    x: Matrix,
+    target: Target,
+    size: int | None,
+    wishes: Wishes,
+    seed: int,
+    batches: NDArray | None = None,
+) -> Fit:
+    """Fit a panel of the given size or, without one, the smallest that is about the best.
+
+    If `x` was corrected for batch, `batches` names each sample's.
+    """
+    mix, samples = label_mix(target, batches), np.arange(len(target))
     if target.n_classes > 2 and len(target) > SOFTMAX_SAMPLES:
         samples = target.sample(SOFTMAX_SAMPLES, np.random.default_rng(seed))
         x, target = x[samples], target[samples]
     sizes = panel_sizes(size, len(wishes.forced), x.shape[1])
     methods = [method for method in METHODS if _suits(method, target, size, wishes)]
+    rows, scores = _inner_scores(x, target, methods, sizes, wishes, seed)
+    held_out, n_held_out = target[rows], len(np.unique(rows))
+    own_batches = None if batches is None else batches[samples[rows]]
+    restoring = label_slopes(scores, held_out, own_batches, n_held_out)
+    scores += np.tensordot(mix_shifts(mix, own_batches, held_out.columns.shape), restoring, 1)
+    slopes = calibration.best_slopes(scores, held_out, n_held_out)
+    scores *= slopes[:, None]
+    wanted = None if size is None else int(sizes.searchsorted(min(size, sizes[-1])))
+    losses = calibration.losses(scores, held_out).reshape(len(rows), len(methods), -1)
+    best, chosen = _choose(losses, rows, target, wanted)
+    ladder = _ladder(Shortlist.of(x, target, wishes, sizes[-1]), methods[best], sizes, seed)
+    centre, spread = (0, 1) if target.n_classes else (target.values.mean(), target.values.std())
+    inner = scores[:, best * len(sizes) + chosen] * spread + centre
+    threshold = calibration.best_threshold(inner[:, 0], held_out) if target.n_classes == 2 else 0.5
+    heads = []
+    for at, length in enumerate(sizes):
+        model, scale = best * len(sizes) + at, ladder.scale[:length]
+        weights = ladder.weights[: length + 1, at] * slopes[model] * spread
+        heads.append(
+            Head(
+                *(ladder.features[:length], scale.mean, weights[1:] * scale.factor[:, None]),
+                *(weights[0] + centre, restoring[:, model] * slopes[model] * spread, mix),
+                *(target.n_classes, threshold),
+            )
+        )
+    responses = calibration.responses(inner, target.n_classes)
+    return Fit(methods[best], sizes, heads, chosen, samples[rows], responses)
+
+
+def _inner_scores(
+    x: Matrix, target: Target, methods: list[Method], sizes: NDArray, wishes: Wishes, seed: int
+) -> tuple[NDArray, NDArray]:
+    """Return the held-out samples, and their scores under each method at each size."""
     held_out, parts = [], []
-    for is_out in _inner_splits(target, seed):
+    for is_out in inner_splits(target, seed):
         shortlist = Shortlist.of(x[~is_out], target[~is_out], wishes, sizes[-1])
         ladders = [_ladder(shortlist, method, sizes, seed) for method in methods]
         parts.append(np.hstack([ladder.scores(x[is_out]) for ladder in ladders]))
         held_out.append(np.flatnonzero(is_out))
-    rows, scores = np.concatenate(held_out), np.concatenate(parts)
-    slopes = calibration.best_slopes(scores, target[rows], len(np.unique(rows)))
-    scores *= slopes[:, None]
-    grid = (len(methods), len(sizes))
-    wanted = None if size is None else int(sizes.searchsorted(min(size, sizes[-1])))
-    best, chosen = _choose(calibration.losses(scores, target[rows]), rows, target, grid, wanted)
-    ladder = _ladder(Shortlist.of(x, target, wishes, sizes[-1]), methods[best], sizes, seed)
-    if not len(ladder.features):
-        raise InputError("no feature varies among the labelled samples")
-    scores = scores.reshape(len(rows), *grid, -1)[:, best]
-    threshold = 0.5
-    if target.n_classes == 2:
-        threshold = calibration.best_threshold(scores[:, chosen, 0], target[rows])
-    heads = [
-        _head(ladder, at, size, slope, target, threshold)
-        for at, (size, slope) in enumerate(zip(sizes, slopes.reshape(grid)[best], strict=True))
-    ]
-    centre, spread = _units_of(target)
-    inner = calibration.responses(scores[:, chosen] * spread + centre, target.n_classes)
-    return Fit(methods[best], sizes, heads, chosen, samples[rows], inner)
+    return np.concatenate(held_out), np.concatenate(parts)
 
 
 def _suits(method: Method, target: Target, size: int | None, wishes: Wishes) -> bool:
@@ -160,7 +163,7 @@ def _suits(method: Method, target: Target, size: int | None, wishes: Wishes) -> 
     return method.selector not in unsuited
 
 
-def _inner_splits(target: Target, seed: int) -> Iterator[NDArray]:
+def inner_splits(target: Target, seed: int) -> Iterator[NDArray]:
     """Mark held-out samples: several rounds of folds for a small study, one fold for a large one."""
     n_held_out = 0
     enough = ENOUGH_HELD_OUT if len(target) < GATE_SAMPLES else ENOUGH_HELD_OUT // 2
@@ -182,36 +185,19 @@ def _ladder(shortlist: Shortlist, method: Method, sizes: NDArray, seed: int) -> 
     return Ladder(shortlist.features[order], shortlist.scale[order], weights)
 
 
-def _choose(
-    losses: NDArray, rows: NDArray, target: Target, grid: tuple[int, int], size: int | None
-) -> tuple[int, int]:
+def _choose(losses: NDArray, rows: NDArray, target: Target, size: int | None) -> tuple[int, int]:
     """Return the first method, and then the first size, that is about as good as the best."""
     samples, of_row, repeats = np.unique(rows, return_inverse=True, return_counts=True)
-    by_sample = np.zeros((len(samples), losses.shape[1]))
-    np.add.at(by_sample, of_row, losses / repeats[of_row, None])
-    by_sample, weights = by_sample.reshape(-1, *grid), target[samples].weights
+    by_sample = np.zeros((len(samples), *losses.shape[1:]))
+    np.add.at(by_sample, of_row, losses / repeats[of_row, None, None])
+    weights = target[samples].weights
 
     mean = np.tensordot(weights, by_sample, 1)
-    at = mean.argmin(axis=1) if size is None else np.full(grid[0], size)
-    options = by_sample[:, np.arange(grid[0]), at]
+    at = mean.argmin(axis=1) if size is None else np.full(len(mean), size)
+    options = by_sample[:, np.arange(len(mean)), at]
     gaps = options - options[:, [(weights @ options).argmin()]]
     errors = np.sqrt(weights**2 @ np.square(gaps - weights @ gaps))
     allowed = SELECTOR_ERRORS * errors * (len(target) < GATE_SAMPLES)
     method = int(np.argmax(weights @ gaps <= allowed + 1e-9))
     smallest = int(np.argmax(mean[method] <= mean[method].min() + TOLERANCE))
     return method, smallest if size is None else size
-
-
-def _units_of(target: Target) -> tuple[float, float]:
-    return (0.0, 1.0) if target.n_classes else (target.values.mean(), target.values.std())
-
-
-def _head(
-    ladder: Ladder, at: int, size: int, slope: float, target: Target, threshold: float
-) -> Head:
-    centre, spread = _units_of(target)
-    weights, scale = ladder.weights[: size + 1, at] * slope * spread, ladder.scale[:size]
-    return Head(
-        *(ladder.features[:size], scale.mean, weights[1:] * scale.factor[:, None]),
-        *(weights[0] + centre, target.n_classes, threshold),
-    )

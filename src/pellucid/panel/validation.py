@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pellucid.matrix import Matrix, to_dense
-from pellucid.panel.baselines import baseline
+from pellucid.panel.baselines import baseline, tuned_baseline
+from pellucid.panel.composition import label_mix, label_slopes, mix_shifts
 from pellucid.panel.study import Study
 from pellucid.panel.target import Target
 from pellucid.panel.tuning import SIZES, SOFTMAX_SAMPLES, Fit, fit_panel
@@ -46,23 +47,24 @@ def validate(study: Study, split: Split, size: int | None) -> Outcome:
     features, rows = study.learned_from(is_known)
     x = features(rows, study.batches)
     known, new = x[is_known], x[is_out]
-    fit = fit_panel(known, target, size, features.wishes, seed)
-    responses = fit.head(to_dense(new[:, fit.head.features]))
+    known_batches, batches = study.batches[is_known], study.batches[is_out]
+    fit = fit_panel(known, target, size, features.wishes, seed, known_batches)
+    responses = fit.head(to_dense(new[:, fit.head.features]), batches)
     outcome = {"samples": np.flatnonzero(is_out), "responses": responses}
     if split.kind == "batch":
         return outcome
     steps = fit.sizes.searchsorted(curve_sizes(size)).clip(max=len(fit.heads) - 1)
-    by_size = [_one_column(head(to_dense(new[:, head.features]))) for head in fit.heads]
+    by_size = [_one_column(head(to_dense(new[:, head.features]), batches)) for head in fit.heads]
     outcome |= {
         "decisions": fit.head.decide(responses),
         "by_size": np.hstack(by_size)[:, steps],
         "size": np.array([len(fit.head.features)]),
     }
-    scores = {"all_features": _all_features(known, target, new, seed)}
+    scores = {"all_features": _all_features(known, target, new, seed, known_batches, batches)}
     panel = features[fit.head.features]
     for name, masks in panel.assays().items():
-        partial = panel(rows.of_samples(is_out), study.batches[is_out], *masks)
-        scores[name] = fit.head(to_dense(partial))
+        partial = panel(rows.of_samples(is_out), batches, *masks)
+        scores[name] = fit.head(to_dense(partial), batches)
     if study.has_batches:
         is_in = 1.0 * (study.batches[:, None] == np.unique(study.batches[study.batches != ""]))
         scores["batch"] = baseline(is_in[is_known], target, is_in[is_out], seed)
@@ -76,10 +78,14 @@ def curve_sizes(size: int | None) -> NDArray:
     return np.unique([*SIZES, size or 1])
 
 
-def _all_features(known: Matrix, target: Target, new: Matrix, seed: int) -> NDArray:
+def _all_features(
+    known: Matrix, target: Target, new: Matrix, seed: int, known_batches: NDArray, batches: NDArray
+) -> NDArray:
     limit = SOFTMAX_SAMPLES if target.n_classes > 2 else len(target)
     some = target.sample(limit, np.random.default_rng(seed))
-    return baseline(known[some], target[some], new, seed)
+    scores, rows, held_out = tuned_baseline(known[some], target[some], new, seed)
+    slopes = label_slopes(held_out, target[some[rows]], known_batches[some[rows]], len(rows))
+    return scores + mix_shifts(label_mix(target, known_batches), batches, scores.shape) @ slopes
 
 
 def _with_covariates(study: Study, split: Split, fit: Fit, responses: NDArray) -> Outcome:

@@ -10,7 +10,7 @@ from pellucid.groups import REGIONS
 from pellucid.matrix import as_matrix
 from pellucid.placing.aligning import Aligned
 from pellucid.placing.folder import ESTIMATORS, ModelFolder
-from pellucid.placing.reference import Reference
+from pellucid.placing.reference import Reference, uncorrected
 from pellucid.preparation.fitted import UNMEASURED
 from pellucid.regions import nearest_regions
 
@@ -52,7 +52,8 @@ def place(
         )
     else:
         placed.obsm["X_pca"] = reference.axes.transform(features)
-        placed.obs["unfamiliar"] |= reference.familiarity.unfamiliar(features)
+        judged = features if first.batch is None else uncorrected(first, table)
+        placed.obs["unfamiliar"] |= reference.familiarity.unfamiliar(judged)
         placed.obs[REGIONS] = nearest_regions(placed.obsm["X_evnet"], reference.centres)
     if "pdd" in folder.files:
         _add_patterns(placed, folder, table, device)

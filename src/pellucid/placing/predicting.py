@@ -63,7 +63,7 @@ class Predictions:
         # Where most of a sample's markers are filled in, the prediction is not the sample's own.
         is_empty = np.isnan(to_dense(panel.features.measure(rows, *masks))).all(axis=1)
         values = to_dense(panel.features(rows, batches, *masks))
-        responses = np.where(is_in[:, None], panel.head(values)[sample], np.nan)
+        responses = np.where(is_in[:, None], panel.head(values, batches)[sample], np.nan)
         return cls(panel, responses, (panel.strays(values) | is_empty)[sample] & is_in)
 
     def doubting(self, unfamiliar: NDArray, known: pd.DataFrame) -> Self:

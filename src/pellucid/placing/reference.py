@@ -41,15 +41,14 @@ class Reference:
     def fit(
         cls,
         data: AnnData,
-        features: Matrix,
         folds: NDArray,
         preparation: Preparation,
         axes: PrincipalAxes,
         centres: NDArray,
         settings: dict[str, Any],
     ) -> Self:
-        """Learn from some rows, as they were read and as the map's `features`."""
-        x = as_matrix(data.X)
+        """Learn from some rows as they were read."""
+        x, features = as_matrix(data.X), uncorrected(preparation, data)
         typical = Typical.fit(x, preparation.kind_ if preparation.levels_rows_ else "")
         levels = typical.levels(x, np.ones(data.n_vars, dtype=bool))
         texts = data.var.select_dtypes(exclude=["number", "bool"]).astype(object)
@@ -82,6 +81,12 @@ class Reference:
             PrincipalAxes(**under("axes", arrays)),
             arrays["centres"],
         )
+
+
+def uncorrected(preparation: Preparation, data: AnnData) -> Matrix:
+    """Return the map's features with no batch corrected, as those of a new batch cannot be."""
+    obs = data.obs.drop(columns=preparation.batch or [], errors="ignore")
+    return as_matrix(preparation.transform(AnnData(data.X, obs, data.var)), "float32")
 
 
 def run_settings(

@@ -1,13 +1,14 @@
 """A correction that gives each feature the same mean in every batch."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from pellucid.matrix import Matrix, column_means, group_means
+from pellucid.store import under
 
 # A batch's mean is drawn towards the overall mean by this many rows, so a tiny batch barely moves.
 PRIOR_ROWS = 2
@@ -26,6 +27,19 @@ class BatchMeans:
     def fit(cls, x: Matrix, batches: NDArray, *, scales: bool) -> Self:
         """Measure the batches. `scales` corrects by a factor, which keeps zeros, not by a shift."""
         return cls([], column_means(x), np.empty((0, x.shape[1])), scales).including(x, batches)
+
+    @classmethod
+    def from_stored(
+        cls, name: str, fields: dict[str, Any], arrays: dict[str, NDArray]
+    ) -> Self | None:
+        """Take what `store` added out of a model's fields, if it is there."""
+        own = fields.pop(name, None)
+        return cls(**own, **under(name, arrays)) if own else None
+
+    def store(self, name: str, fields: dict[str, Any], arrays: dict[str, NDArray]) -> None:
+        """Add the correction to a model's fields and arrays."""
+        fields[name] = {"names": self.names, "scales": self.scales}
+        arrays |= {f"{name}.overall": self.overall, f"{name}.means": self.means}
 
     def __getitem__(self, columns: NDArray) -> Self:
         return type(self)(self.names, self.overall[columns], self.means[:, columns], self.scales)

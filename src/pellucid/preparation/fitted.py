@@ -152,9 +152,8 @@ class Preparation:
             fields[group] = [names[type(stage)] for stage in getattr(self._recipe, group)]
             for at, stage in enumerate(getattr(self._recipe, group)):
                 arrays |= {f"{group}.{at}.{name}": array for name, array in vars(stage).items()}
-        if batches := self._batches:
-            fields["batches"] = {"names": batches.names, "scales": batches.scales}
-            arrays |= {"batches.overall": batches.overall, "batches.means": batches.means}
+        if self._batches:
+            self._batches.store("batches", fields, arrays)
         write_model(path, "preparation", fields, arrays)
 
     @classmethod
@@ -168,11 +167,11 @@ class Preparation:
             ]
             for group in STAGE_LISTS
         }
-        batches = fields.pop("batches", None)
+        batches = BatchMeans.from_stored("batches", fields, arrays)
         loaded = cls()
         vars(loaded).update(fields)
         loaded._recipe = recipes.Recipe(arrays["used"], **lists)
-        loaded._batches = BatchMeans(**batches | under("batches", arrays)) if batches else None
+        loaded._batches = batches
         return loaded
 
     def _for_maps(self, normalised: Matrix, obs: pd.DataFrame, correct_new_batches: bool) -> Matrix:

@@ -11,7 +11,7 @@ from pellucid.pca import PrincipalAxes
 from pellucid.placing.reference import Reference, run_settings
 from pellucid.preparation.fitted import Preparation
 from pellucid.regions import centres_of
-from pellucid.steps.files import read_rows, read_slot, read_values
+from pellucid.steps.files import read_slot, read_values
 from pellucid.store import read_model
 
 MAX_ROWS = 3000
@@ -20,7 +20,6 @@ MAX_ROWS = 3000
 def run(
     *,
     data: Path,
-    features: Path,
     axes: Path,
     preparation: Path,
     design: Path,
@@ -34,7 +33,7 @@ def run(
     rows = sample_rows(len(folds), MAX_ROWS, np.random.default_rng(0))
     centres = centres_of(read_slot(evnet, "obsm/X_evnet"), read_slot(regions, "obs")[REGIONS].array)
     Reference.fit(
-        *(read_values(data, rows), read_rows(features, rows), folds[rows]),
+        *(read_values(data, rows), folds[rows]),
         *(Preparation.load(preparation), PrincipalAxes(**read_model(axes, "pca")[1])),
         *(centres, run_settings(**settings)),
     ).save(model)

@@ -40,17 +40,19 @@ def refuse_replicates(obs: pd.DataFrame, label: pd.Series) -> None:
 def _replicated_values(column: pd.Series, label: pd.Series) -> int:
     """Return the number of a column's values if it looks like a unit of replication, and else 0."""
     groups = column if pd.api.types.is_numeric_dtype(column) else as_groups(column)
-    by_value = label.groupby(groups.array, observed=True)
+    by_value = label.groupby(groups, observed=True)
     sizes = by_value.size()
     if len(sizes) < 2 or sizes.max() == 1 or by_value.nunique().max() > 1:
         return 0
     name = str(column.name)
     if re.search(SAMPLE_WORDS, name) or name in repeated_donors(column.to_frame()):
         return len(sizes)
-    n_labels = label[groups.notna()].nunique()
-    # With no more values than the label has, a column only says the label again.
-    if len(sizes) == n_labels and (is_classes(label) or pd.api.types.is_numeric_dtype(column)):
-        return 0
-    agreement = np.square(label[groups.notna()].value_counts(normalize=True)).sum()
+    counts = label[groups.notna()].value_counts()
+    agreement = np.square(counts / counts.sum()).sum()
+    if is_classes(label) or pd.api.types.is_numeric_dtype(column):
+        # A value that covers a whole class only says the label again.
+        repeated = sizes[(sizes > 1) & (sizes < counts.loc[list(by_value.first())].to_numpy())]
+    else:
+        repeated = sizes[sizes > 1]
     is_telling = agreement ** (sizes - 1).sum() <= CHANCE
-    return len(sizes) if is_telling and sizes[sizes > 1].sum() >= REPEATED_SHARE * len(label) else 0
+    return len(sizes) if is_telling and repeated.sum() >= REPEATED_SHARE * len(label) else 0
