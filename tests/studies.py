@@ -69,7 +69,7 @@ def donors_cells(seed, *, shift=0.0, proportion=0.0, n_donors=24, n_cells=300, n
     parts, rows = [], []
     for donor in range(n_donors):
         is_case = donor % 2
-        odds = np.exp([0.5, 0, -0.7 + proportion * is_case, 0] + rng.normal(0, 0.2, 4))
+        odds = np.exp(rng.normal([0.5, 0, -0.7 + proportion * is_case, 0], 0.2))
         types = rng.choice(4, round(n_cells * rng.uniform(0.5, 1.5)), p=odds / odds.sum())
         own = profiles + rng.normal(0, 0.2, n_genes) + rng.normal(0, 0.1, (4, n_genes))
         own[1, :10] += shift * is_case

@@ -50,11 +50,14 @@ def test_a_mixed_table_gives_findings_in_its_own_words(tmp_path):
     assert list(again.patterns_["finding"]) == list(stored.patterns_["finding"])
 
 
-def test_a_forgotten_donor_confirms_no_link_and_the_report_says_why(tmp_path):
+def test_too_few_donors_confirm_no_link_and_the_report_says_why(tmp_path):
     data = cells()
     data.obs["group"] = data.obs["donor"].isin(["d0", "d1", "d2"])
     data.X = data.X.multiply(1 + 5 * np.outer(data.obs["group"], np.arange(120) > 110)).tocsr()
-    summary, page, _ = finished(saved(data, tmp_path), tmp_path / "out", "--label", "group")
+    summary, page, _ = finished(
+        saved(data, tmp_path), tmp_path / "out", "--label", "group", "--donor", "donor"
+    )
+    assert summary["verdict"] == "too few donors" and summary["validation"]["score"] is None
     assert (summary["patterns"]["n_linked"], summary["patterns"]["unit"]) == (0, "donor")
     assert "too few donors can be held out" in page and "Which labels look wrong" not in page
 

@@ -18,7 +18,7 @@ STAGES = {
     "tsne": "Map the rows with t-SNE too, if they are at most 5,000 or a mixed table.",
     "scoreboard": "Score every map, and each row's place on it.",
     "patterns": "Find patterns in half of the rows with PDD, and confirm them on the others.",
-    "panel": "Choose a marker panel, score it on unseen donors, and test it against shuffled labels.",
+    "panel": "Choose a panel, score it on unseen donors, and test it against shuffled labels.",
 }
 
 

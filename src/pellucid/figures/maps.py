@@ -73,9 +73,9 @@ def placed_figure(
     figure = map_figure(
         placed[:, :2], colour, "New rows over the training rows", method=MAP_TITLES[name]
     )
-    shown = training[:: 1 + len(training) // 20_000, :2]
-    size = np.clip(25_000 / len(shown), 0.3, 22)
-    figure.axes[0].scatter(*shown.T, size, "#e2e2e2", linewidths=0, rasterized=True, zorder=0)
+    x, y = training[:: 1 + len(training) // 20_000, :2].T
+    size = np.clip(25_000 / len(x), 0.3, 22)
+    figure.axes[0].scatter(x, y, s=size, c="#e2e2e2", linewidths=0, rasterized=True, zorder=0)
     return figure
 
 

@@ -174,6 +174,6 @@ def _confusion(axes: Axes, decisions: NDArray, truth: NDArray, classes: Sequence
     axes.set_yticks(range(len(names)), names, size=7)
     if n > 2:
         # The names' colours are the key to the ROC curves.
-        for text, colour in zip(axes.get_yticklabels(), cycle(PALETTE)):
-            text.set_bbox({"facecolor": colour, "alpha": 0.35, "linewidth": 0, "pad": 1})
+        for name, colour in zip(axes.get_yticklabels(), cycle(PALETTE)):
+            name.set_bbox({"facecolor": colour, "alpha": 0.35, "linewidth": 0, "pad": 1})
     axes.set(title="Confusion", xlabel="Predicted", ylabel="Label")

@@ -21,7 +21,7 @@ def baseline(known: Matrix, target: Target, new: Matrix, seed: int) -> NDArray:
 def tuned_baseline(
     known: Matrix, target: Target, new: Matrix, seed: int
 ) -> tuple[NDArray, NDArray, NDArray]:
-    """Return what `baseline` does, and the known samples that tuning held out, with their scores."""
+    """Return what `baseline` does, and the samples that tuning held out, with their scores."""
     rows, paths = [], []
     for is_out in inner_splits(target, seed):
         rows.append(np.flatnonzero(is_out))

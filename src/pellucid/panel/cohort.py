@@ -119,7 +119,8 @@ class Cohort:
         obs, samples = self.obs, self.samples
         if samples.too_rare:
             findings.warnings.append(
-                f"The panel leaves out classes with too few {self.noun}s: {listing(samples.too_rare)}."
+                f"The panel leaves out classes with too few {self.noun}s: "
+                f"{listing(samples.too_rare)}."
             )
         if "donor" in obs and (n_rows := (obs["donor"].isna() & obs["label"].notna()).sum()):
             findings.warnings.append(
@@ -130,18 +131,18 @@ class Cohort:
                 repr(self.names["cell_type"]) if self.pooling == "cell_type" else "the map's region"
             )
             findings.notes.append(
-                f"For the panel, pooled the cells of {counted(len(samples), 'sample')} by {by}, and "
-                "added each one's proportion as a feature."
+                f"For the panel, pooled the cells of {counted(len(samples), 'sample')} by {by}, "
+                "and added each one's proportion as a feature."
             )
         elif "cell_type" in obs and self.names["cell_type"] != self.names["label"]:
             findings.warnings.append(
-                "--cell-type has no effect, since no donor has a sample of many cells with one label."
+                "--cell-type has no effect: it needs donors with many cells of one label."
             )
         elif len(samples) == MAX_SAMPLES:
             findings.notes.append(f"The panel uses {MAX_SAMPLES:,} rows, drawn evenly by class.")
         elif len(samples) < len(self.rows):
             findings.notes.append(
-                f"For the panel, averaged replicates and copies into {counted(len(samples), 'sample')}."
+                f"The panel averages replicates and copies into {counted(len(samples), 'sample')}."
             )
 
 

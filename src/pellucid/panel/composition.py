@@ -1,7 +1,7 @@
 """Give back to a score what correcting for batch took from it.
 
 Equal means in every batch also remove the part of a real difference that follows the batches' mix
-of labels. How much that is shows within batches, in held-out scores. Without a signal it is nothing,
+of labels. How much that is shows within batches, in held-out scores. Without a signal it is none,
 so a batch that merely follows the label does not raise a score.
 """
 

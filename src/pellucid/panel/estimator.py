@@ -149,7 +149,7 @@ def _samples(x: Matrix, y: Any, groups: Any) -> Samples:
     samples = Samples.of(read_label(y, x.shape[0]), units, donors)
     if not samples.can_be_split:
         raise InputError(
-            f"{x.shape[0]} samples of these labels and donors are too few for a panel: it needs two "
-            "classes of three donors each, or an outcome for six"
+            f"{x.shape[0]} samples of these labels and donors are too few for a panel: it needs "
+            "two classes of three donors each, or an outcome for six"
         )
     return samples

@@ -15,7 +15,6 @@ from pellucid.panel.samples import averaged
 from pellucid.panel.shortlist import Scale, Wishes
 from pellucid.preparation.batches import BatchMeans
 from pellucid.preparation.fitted import UNMEASURED, Preparation
-from pellucid.preparation.recipes import median_fill
 from pellucid.preparation.stages import Fill
 from pellucid.preparation.typical import Typical
 
@@ -59,9 +58,13 @@ class Features:
         steadiest = _steadiest(preparation, rows.x, used) if levelled else used[:0]
         fill = preparation.complete(np.full((1, len(var)), np.nan, np.float32))[0]
         fitted = cls(
-            *(preparation, [Typical.fit(rows.x, levelled)]),
-            *(steadiest[~np.isin(steadiest, exclude)], [], np.arange(len(var))),
-            *(np.full(len(var), NO_TYPE), np.nan_to_num(fill)),
+            preparation,
+            typical=[Typical.fit(rows.x, levelled)],
+            steadiest=steadiest[~np.isin(steadiest, exclude)],
+            type_names=[],
+            columns=np.arange(len(var)),
+            types=np.full(len(var), NO_TYPE),
+            fill=np.nan_to_num(fill),
         )
         if rows.types is None:
             fitted = fitted[np.union1d(used, include).astype(int)]
@@ -138,11 +141,12 @@ class Features:
                 else:
                     is_usable = (np.nan_to_num(x) != 0).mean(axis=0) >= 0.25
                 is_usable[include] = True
-                pairs += [(column, code) for column in np.flatnonzero(is_usable)]
+                pairs += [(column, code) for column in np.flatnonzero(is_usable).tolist()]
         columns, types = np.array(pairs, dtype=int).reshape(-1, 2).T
         typical = typical if self._sums else self.typical
         fitted = replace(self, typical=typical, type_names=names, columns=columns, types=types)
-        return replace(fitted, fill=median_fill(fitted.measure(rows)).values)
+        # A marker's median lies in one class, whose label a sample without the type would take.
+        return replace(fitted, fill=np.nanmean(fitted.measure(rows), axis=0))
 
     @property
     def _sums(self) -> bool:

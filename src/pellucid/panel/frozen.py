@@ -111,6 +111,7 @@ class FrozenPanel:
             [Typical(values, fields["levelled"]) for values in arrays["typical"]],
             type_names=fields["type_names"],
             batches=BatchMeans.from_stored("batches", fields, arrays),
+            n_forced=0,
             **under("features", arrays),
         )
         head = Head(

@@ -109,10 +109,10 @@ class Scores:
             found |= error_rates(self.held_out("decisions"), target.values)
             found["positive"] = self.study.samples.classes[1]
         if self.study.covariates.shape[1]:
-            pair = (
+            both, alone = (
                 self.held_out(f"model.{name}") for name in ("panel_and_covariates", "covariates")
             )
-            found["gain_over_covariates"] = (gained := gain(*pair, target))
+            found["gain_over_covariates"] = (gained := gain(both, alone, target))
             found["adds_to_covariates"] = bool(gained["low"] > 0)
         return found
 
@@ -179,8 +179,8 @@ def error_rates(decisions: NDArray, truth: NDArray) -> dict[str, float | None]:
 def in_words(found: Mapping[str, Any]) -> str:
     """Return a score with its interval."""
     return (
-        f"{METRIC_TITLES[found['metric']]} {found['score']:.2f}, 95% interval {found['low']:.2f} to "
-        f"{found['high']:.2f}, where chance gives {found['chance']:.2g}"
+        f"{METRIC_TITLES[found['metric']]} {found['score']:.2f}, 95% interval {found['low']:.2f} "
+        f"to {found['high']:.2f}, where chance gives {found['chance']:.2g}"
     )
 
 
@@ -192,7 +192,7 @@ def explained(verdict: str, found: Mapping[str, Any], noun: str) -> str:
     if verdict == "confounded":
         return (
             f"The batch predicts the label (p = {found['p_values']['batch']:.2g}), and within "
-            f"batches the features do no better than chance ({p}), so any marker may be the batch's."
+            f"batches the features do no better than chance ({p}), so a marker may be the batch's."
         )
     if verdict == "no signal":
         return (

@@ -60,7 +60,7 @@ def elastic_net(shortlist: Shortlist, size: int, ridge: float, seed: int) -> NDA
     penalties = np.outer(is_free, strongest * PENALTIES)[:, :, None].astype(np.float32)
     probe = np.ones(len(gram), dtype=np.float32)
     for _ in range(8):
-        probe = gram @ probe / max(np.linalg.norm(probe), 1e-20)
+        probe = gram @ probe / max(float(np.linalg.norm(probe)), 1e-20)
     # The step is below the inverse of the largest eigenvalue, which the probe's length nears.
     rate = 1 / (1.2 * float(np.linalg.norm(probe)) + ridge + 1)
     weights = ahead = np.zeros((len(gram), len(PENALTIES), links.shape[1]), dtype=np.float32)

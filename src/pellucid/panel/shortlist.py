@@ -29,7 +29,7 @@ class Scale:
             squares = sparse.csr_matrix((x.data**2, x.indices, x.indptr), x.shape)
             variance, noise = weights @ squares - mean**2, 1e-4
         else:
-            variance, noise = weights @ np.square(x - mean), 1e-10
+            variance, noise = weights @ np.square(x - mean), (100 * np.finfo(x.dtype).eps) ** 2
         # Rounding leaves a constant column some variance, in proportion to its size.
         varies = variance > noise * mean**2
         return cls(mean, varies / np.sqrt(np.where(varies, variance, 1)))
@@ -102,7 +102,7 @@ class Shortlist:
 
 
 def _repeats(links: NDArray, values: NDArray, weights: NDArray) -> NDArray:
-    """Mark the features that are an earlier one again, or its opposite. Their links are the same."""
+    """Mark the features that are an earlier one again, or its opposite. Their links tie."""
     strengths = np.abs(links).sum(axis=1)
     order = np.argsort(strengths, kind="stable")
     at = np.flatnonzero(np.diff(strengths[order]) < 1e-5)

@@ -22,7 +22,7 @@ def held_out_links(
     strata: NDArray,
     plain: NDArray,
 ) -> NDArray:
-    """Return for each labelling how well held-out samples are predicted, by the best of some models.
+    """Return for each labelling how well the best of some models predicts held-out samples.
 
     They are the sums of the 2, 10 and 50 features that go best with the training labels, and ridge
     regressions on all features and on the `plain` ones. Each is judged by its correlation with the

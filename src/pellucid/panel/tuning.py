@@ -27,6 +27,8 @@ INNER_FOLDS, MAX_INNER_FITS, ENOUGH_HELD_OUT = 5, 15, 1000
 TOLERANCE = 0.01
 # In a small study, a later selector must gain this many standard errors.
 SELECTOR_ERRORS = 1.5
+# The plain features must come this near, however unsure the gap.
+PLAIN_TOLERANCE = 0.1
 HEAD_PENALTY = 30
 
 
@@ -122,7 +124,7 @@ def fit_panel(
     scores *= slopes[:, None]
     wanted = None if size is None else int(sizes.searchsorted(min(size, sizes[-1])))
     losses = calibration.losses(scores, held_out).reshape(len(rows), len(methods), -1)
-    best, chosen = _choose(losses, rows, target, wanted)
+    best, chosen = _choose(losses, rows, target, methods, wanted)
     ladder = _ladder(Shortlist.of(x, target, wishes, sizes[-1]), methods[best], sizes, seed)
     centre, spread = (0, 1) if target.n_classes else (target.values.mean(), target.values.std())
     inner = scores[:, best * len(sizes) + chosen] * spread + centre
@@ -164,7 +166,7 @@ def _suits(method: Method, target: Target, size: int | None, wishes: Wishes) -> 
 
 
 def inner_splits(target: Target, seed: int) -> Iterator[NDArray]:
-    """Mark held-out samples: several rounds of folds for a small study, one fold for a large one."""
+    """Mark held-out samples: rounds of folds for a small study, and one fold for a large one."""
     n_held_out = 0
     enough = ENOUGH_HELD_OUT if len(target) < GATE_SAMPLES else ENOUGH_HELD_OUT // 2
     if target.n_units == 1:
@@ -174,7 +176,7 @@ def inner_splits(target: Target, seed: int) -> Iterator[NDArray]:
         folds = target.folds(INNER_FOLDS, seed + round)
         for fold in range(folds.max() + 1):
             yield folds == fold
-            if (n_held_out := n_held_out + np.count_nonzero(folds == fold)) >= enough:
+            if (n_held_out := n_held_out + int((folds == fold).sum())) >= enough:
                 return
 
 
@@ -185,7 +187,9 @@ def _ladder(shortlist: Shortlist, method: Method, sizes: NDArray, seed: int) -> 
     return Ladder(shortlist.features[order], shortlist.scale[order], weights)
 
 
-def _choose(losses: NDArray, rows: NDArray, target: Target, size: int | None) -> tuple[int, int]:
+def _choose(
+    losses: NDArray, rows: NDArray, target: Target, methods: list[Method], size: int | None
+) -> tuple[int, int]:
     """Return the first method, and then the first size, that is about as good as the best."""
     samples, of_row, repeats = np.unique(rows, return_inverse=True, return_counts=True)
     by_sample = np.zeros((len(samples), *losses.shape[1:]))
@@ -198,6 +202,7 @@ def _choose(losses: NDArray, rows: NDArray, target: Target, size: int | None) ->
     gaps = options - options[:, [(weights @ options).argmin()]]
     errors = np.sqrt(weights**2 @ np.square(gaps - weights @ gaps))
     allowed = SELECTOR_ERRORS * errors * (len(target) < GATE_SAMPLES)
+    allowed[[method.selector == "plain_only" for method in methods]] = PLAIN_TOLERANCE
     method = int(np.argmax(weights @ gaps <= allowed + 1e-9))
     smallest = int(np.argmax(mean[method] <= mean[method].min() + TOLERANCE))
     return method, smallest if size is None else size

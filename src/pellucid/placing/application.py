@@ -17,12 +17,14 @@ from pellucid.layout import INDEPENDENT
 from pellucid.matrix import Matrix
 from pellucid.merging import merge
 from pellucid.names import free_name, safe_key
+from pellucid.panel.frozen import FrozenPanel
 from pellucid.panel.scores import in_words
 from pellucid.panel.study import named_as_types
 from pellucid.placing import maps
 from pellucid.placing.aligning import Aligned
 from pellucid.placing.folder import ModelFolder
 from pellucid.placing.predicting import External, Predictions
+from pellucid.placing.reference import Reference
 from pellucid.readers.source import FLAG
 from pellucid.study.columns import as_groups, find_column, matching_name
 from pellucid.study.selection import Choice
@@ -54,78 +56,32 @@ class Application:
         reference, panel, findings = folder.reference(), folder.panel(), Findings()
         usual = reference.settings["names"] | (panel.record["names"] if panel else {})
         new = Aligned.read(
-            *(reference, findings),
-            **{
-                "input": input,
-                "samples": samples,
-                "subset": subset or {},
-                "exclude": exclude or {},
-            },
+            reference,
+            findings,
+            input=input,
+            samples=samples,
+            subset=subset or {},
+            exclude=exclude or {},
             annotations=list((usual | given).values()),
         )
         names = _columns(new.data.obs, usual, given)
-        known = new.data.obs[[]].assign(
-            **{
-                role: new.data.obs[name] if role == "label" else as_groups(new.data.obs[name])
-                for role, name in names.items()
-            }
-        )
-        share = maps.overlap(folder, reference, new.measured)
-        has = f"{new.measured.sum():,} of the model's {len(new.measured):,} features, and {share:.0%} of the map's"
+        known = new.data.obs[[]].copy()
+        for role, name in names.items():
+            known[role] = new.data.obs[name] if role == "label" else as_groups(new.data.obs[name])
         if panel:
             panel.assay(new.measured)
-        elif share < maps.LEAST_OVERLAP:
-            absent = listing(reference.var.index[~new.measured])
-            raise InputError(
-                f"the data has {has}; a map needs {maps.LEAST_OVERLAP:.0%}. It lacks {absent}"
-            )
+        share = maps.overlap(folder, reference, new.measured)
         placed, training = AnnData(obs=known[[]].assign(unfamiliar=False)), dict[str, NDArray]()
-        if share < maps.LEAST_OVERLAP:
-            findings.notes.append(f"The data has {has}, so the maps and patterns are left out.")
-        else:
-            said = findings.notes if share == 1 else findings.warnings
-            said.append(
-                f"The data has {has}." + " The others are taken as usual or absent." * (share < 1)
-            )
-            placed, training = maps.place(
-                folder, reference, new, known.get("batch"), device, findings
-            )
-        facts: dict[str, Any] = {"panel": [], "validation": None}
-        placed.obs["predicted"], external = (
-            pd.Categorical([None] * len(known), pd.Index([""][:0], dtype=object)),
-            None,
-        )
-        if panel is None:
-            findings.notes.append("The run has no panel, so nothing is predicted.")
-        else:
-            if panel.record["pooling"] == "regions":
-                known = known.drop(columns="cell_type", errors="ignore")
-                if REGIONS in placed.obs:
-                    known["cell_type"] = named_as_types(placed.obs[REGIONS].array)
-            found = Predictions.of(panel, new, known, findings).doubting(
-                placed.obs["unfamiliar"].to_numpy(), known
-            )
-            placed.obs["unfamiliar"] |= found.unfamiliar
-            placed.obs = placed.obs.assign(**found.columns(known.index).rename(columns=safe_key))
-            external = found.scored(new, known, findings) if "label" in known else None
-            facts = {
-                "panel": panel.needed,
-                "markers": panel.record["titles"],
-                "training_score": panel.record["scores"]["whole"],
-            }
-            facts["validation"] = external and external.validation(names.get("donor", "row"))
-            if external:
-                who = counted(external.samples.n_donors, "donor" if "donor" in known else "row")
-                facts["explanation"] = f"External score on {who}: {in_words(facts['validation'])}."
-            if panel.head.n_classes == 2:
-                facts |= {"positive": panel.record["classes"][1], "threshold": panel.head.threshold}
+        if _can_be_mapped(share, new.measured, reference, findings, has_panel=bool(panel)):
+            batches = known.get("batch")
+            placed, training = maps.place(folder, reference, new, batches, device, findings)
+        external = _predict(panel, new, known, placed, findings)
         if n_unfamiliar := int(placed.obs["unfamiliar"].sum()):
-            withheld = " They get no class, but count in any score." * bool(
-                panel and panel.head.n_classes
-            )
             findings.warnings.append(
-                f"Of {counted(len(known), 'row')}, {n_unfamiliar:,} are unlike the training data, as an "
-                f"unseen class or another scale would be.{withheld}"
+                f"Unlike the training data, as an unseen class or another scale would be: "
+                f"{n_unfamiliar:,} of {counted(len(known), 'row')}."
+                + " They get no class, but count in any score."
+                * bool(panel and panel.head.n_classes)
             )
         facts = {
             "n_obs": len(known),
@@ -134,11 +90,69 @@ class Application:
             "overlap": share,
             "n_unfamiliar": n_unfamiliar,
             "label": names.get("label"),
-            **facts,
+            **_panel_facts(panel, external, names.get("donor")),
             **vars(findings),
         }
         table = known.filter(["donor", "label"]).join(placed.obs).rename_axis("row").reset_index()
         return cls(_result(new, placed), facts, table, training, external)
+
+
+def _can_be_mapped(
+    share: float, measured: NDArray, reference: Reference, findings: Findings, *, has_panel: bool
+) -> bool:
+    has = (
+        f"data has {measured.sum():,} of the model's {len(measured):,} features, and "
+        f"{share:.0%} of the map's"
+    )
+    if share == 1:
+        findings.notes.append(f"The {has}.")
+    elif share >= maps.LEAST_OVERLAP:
+        findings.warnings.append(f"The {has}. The others take their usual value, or no counts.")
+    elif has_panel:
+        findings.notes.append(f"The {has}, so the maps and patterns are left out.")
+    else:
+        absent = listing(reference.var.index[~measured])
+        raise InputError(f"the {has}, which needs {maps.LEAST_OVERLAP:.0%}; it lacks {absent}")
+    return share >= maps.LEAST_OVERLAP
+
+
+def _predict(
+    panel: FrozenPanel | None,
+    new: Aligned,
+    known: pd.DataFrame,
+    placed: AnnData,
+    findings: Findings,
+) -> External | None:
+    """Add the predictions to `placed`, and return the labelled samples if they can be scored."""
+    if panel is None:
+        placed.obs["predicted"] = np.nan
+        findings.notes.append("The run has no panel, so nothing is predicted.")
+        return None
+    if panel.record["pooling"] == "regions":
+        known = known.drop(columns="cell_type", errors="ignore")
+        if REGIONS in placed.obs:
+            known["cell_type"] = named_as_types(placed.obs[REGIONS].array)
+    found = Predictions.of(panel, new, known, findings)
+    found = found.doubting(placed.obs["unfamiliar"].to_numpy(), known)
+    placed.obs["unfamiliar"] |= found.unfamiliar
+    placed.obs = placed.obs.join(found.columns(known.index).rename(columns=safe_key))
+    return found.scored(new, known, findings) if "label" in known else None
+
+
+def _panel_facts(
+    panel: FrozenPanel | None, external: External | None, donor: str | None
+) -> dict[str, Any]:
+    facts: dict[str, Any] = {"panel": panel.needed if panel else [], "validation": None}
+    if panel:
+        facts["markers"] = panel.record["titles"]
+        facts["training_score"] = panel.record["scores"]["whole"]
+        if panel.head.n_classes == 2:
+            facts |= {"positive": panel.record["classes"][1], "threshold": panel.head.threshold}
+    if external:
+        facts["validation"] = external.validation(donor or "row")
+        who = counted(external.samples.n_donors, "donor" if donor else "row")
+        facts["explanation"] = f"External score on {who}: {in_words(facts['validation'])}."
+    return facts
 
 
 def _columns(
@@ -153,7 +167,7 @@ def _columns(
 
 
 def _result(new: Aligned, placed: AnnData) -> AnnData:
-    """Return the file with the results. With maps, X is prepared in the features that they share."""
+    """Return the file with the results. With maps, X holds the matched features, prepared."""
     data = new.data
     data.uns.pop("pellucid")
     data.obs, data.var = (axis.drop(columns=FLAG, errors="ignore") for axis in (data.obs, data.var))

@@ -47,10 +47,13 @@ class Familiarity:
             if (n_rows := sum(map(len, held_out))) >= ENOUGH_HELD_OUT:
                 break
         measures = np.concatenate(held_out)
-        limits = MARGINS * np.quantile(measures, QUANTILE, axis=0)
+        limits = np.quantile(measures, QUANTILE, axis=0)
         if n_rows < ENOUGH_HELD_OUT or not measures[:, 2].all():
             limits[2:] = np.inf
-        return replace(fitted if len(held_out) == 1 else cls._summary(x), limits=limits)
+        fitted = fitted if len(held_out) == 1 else cls._summary(x)
+        # The axes follow their own rows' noise, so those lie further out on them than others do.
+        own = np.quantile(fitted._measures(x[:ROWS_AT_ONCE])[:, 0], QUANTILE)
+        return replace(fitted, limits=MARGINS * np.maximum(limits, [own, 0, 0, 0]))
 
     def unfamiliar(self, x: Matrix) -> NDArray:
         """Mark the rows that pass a limit."""

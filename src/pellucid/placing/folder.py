@@ -84,12 +84,17 @@ class ModelFolder:
         """Return the record of the run or, for a model from before 0.4.0, what is known of it."""
         if "reference" in self.files:
             return Reference.load(self.files["reference"])
-        names, settings = self.preparation().names_in_, self.run / "config.yaml"
+        preparation, settings = self.preparation(), self.run / "config.yaml"
         config = resolve({"input": ".", **(read_config(settings) if settings.exists() else {})})
-        known = run_settings(roles(config), config["read"], config["table"]["types"])
-        is_counts = self.preparation().kind_.endswith("counts")
-        typical = Typical(np.full(len(names), 0 if is_counts else np.nan), "")
-        return Reference(pd.DataFrame(index=names), typical, known)
+        names = roles(config | {"batch": preparation.batch})
+        known = run_settings(names, config["read"], config["table"]["types"])
+        var = pd.DataFrame(index=preparation.names_in_)
+        if preparation.kind_ == "table":
+            var["variable"] = var.index.str.split("=").str[0]
+            kinds = [var["variable"] != var.index, var.index.isin(list(known["orders"]))]
+            var["variable_type"] = np.select(kinds, ["category", "ordered"], "number")
+        is_counts = preparation.kind_.endswith("counts")
+        return Reference(var, Typical(np.full(len(var), 0 if is_counts else np.nan), ""), known)
 
 
 def _is_whole(path: Path | None, digest: str | None) -> bool:

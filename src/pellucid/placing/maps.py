@@ -13,6 +13,7 @@ from pellucid.placing.folder import ESTIMATORS, ModelFolder
 from pellucid.placing.reference import Reference, uncorrected
 from pellucid.preparation.fitted import UNMEASURED
 from pellucid.regions import nearest_regions
+from pellucid.study.columns import feature_column
 
 MAPS = [name for name in ESTIMATORS if name != "pdd"]
 LEAST_OVERLAP = 0.7
@@ -48,7 +49,7 @@ def place(
     placed.obs["unfamiliar"] = (levels < reference.levels[0]) | (levels > reference.levels[1])
     if reference.familiarity is None or reference.axes is None or reference.centres is None:
         findings.warnings.append(
-            "A model from before Pellucid 0.4.0 cannot tell regions or unfamiliar rows; run it again."
+            "A model from before 0.4.0 cannot tell regions or unfamiliar rows; run it again."
         )
     else:
         placed.obsm["X_pca"] = reference.axes.transform(features)
@@ -56,6 +57,10 @@ def place(
         placed.obs["unfamiliar"] |= reference.familiarity.unfamiliar(judged)
         placed.obs[REGIONS] = nearest_regions(placed.obsm["X_evnet"], reference.centres)
     if "pdd" in folder.files:
+        # Patterns speak of an ordered variable's levels, as the run spelled them.
+        for name in reference.var.index.intersection(list(reference.settings["orders"])):
+            levels = dict(enumerate(reference.settings["orders"][name], start=1))
+            table.obs[name] = feature_column(table, table.var_names.get_loc(name)).map(levels)
         _add_patterns(placed, folder, table, device)
     findings.notes.append(
         f"Placed {counted(placed.n_obs, 'row')} on {counted(len(training), 'map')}."

@@ -60,14 +60,14 @@ class Predictions:
                 Rows(new.x[is_in], sample[is_in], types[is_in]),
                 commonest(batches, sample),
             )
-        # Where most of a sample's markers are filled in, the prediction is not the sample's own.
+        # Where every marker is filled in, the prediction is not the sample's own.
         is_empty = np.isnan(to_dense(panel.features.measure(rows, *masks))).all(axis=1)
         values = to_dense(panel.features(rows, batches, *masks))
         responses = np.where(is_in[:, None], panel.head(values, batches)[sample], np.nan)
         return cls(panel, responses, (panel.strays(values) | is_empty)[sample] & is_in)
 
     def doubting(self, unfamiliar: NDArray, known: pd.DataFrame) -> Self:
-        """Add rows that the maps find unfamiliar. A pooled sample is so if most of its cells are."""
+        """Add the rows that the maps find unfamiliar. A donor is so if most of its cells are."""
         if self.panel.record["pooling"]:
             shares = (
                 pd.Series(unfamiliar).groupby(known["donor"].cat.codes.to_numpy()).transform("mean")

@@ -10,12 +10,13 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from pellucid.matrix import Matrix, as_matrix
+from pellucid.names import folded
 from pellucid.pca import PrincipalAxes
 from pellucid.placing.familiarity import Familiarity
 from pellucid.preparation.fitted import Preparation
 from pellucid.preparation.typical import Typical
 from pellucid.store import read_model, under, write_model
-from pellucid.study.decoding import is_mixed, variables_of
+from pellucid.study.columns import as_groups, feature_column
 
 # A row this many times deeper or shallower than any training row is on another scale.
 OTHER_SCALE = 10
@@ -53,10 +54,12 @@ class Reference:
         levels = typical.levels(x, np.ones(data.n_vars, dtype=bool))
         texts = data.var.select_dtypes(exclude=["number", "bool"]).astype(object)
         var = texts.where(texts.notna(), "").astype(str)
-        if is_mixed(data.var):
-            variables = variables_of(x, data.var, data.obs).select_dtypes("category")
-            found = {n: list(v.cat.categories) for n, v in variables.items() if v.cat.ordered}
-            settings = settings | {"orders": found | settings["orders"]}
+        typed = {folded(name): order for name, order in settings["orders"].items()}
+        orders = {
+            name: typed.get(folded(name)) or _order_of(data, name)
+            for name in var.index[var.get("variable_type", pd.Series("", var.index)) == "ordered"]
+        }
+        settings = settings | {"orders": orders}
         bounds = np.array([levels.min() / OTHER_SCALE, levels.max() * OTHER_SCALE])
         return cls(var, typical, settings, bounds, Familiarity.fit(features, folds), axes, centres)
 
@@ -95,3 +98,10 @@ def run_settings(
     """Return a `Reference`'s settings, given a run's roles, `read` section and `table.types`."""
     orders = {name: levels for name, levels in types.items() if not isinstance(levels, str)}
     return {"names": names, "read": read, "orders": orders}
+
+
+def _order_of(data: AnnData, name: str) -> list[str]:
+    """Return an ordered variable's levels by their ranks, with "" for any that these rows lack."""
+    ranks = feature_column(data, data.var_names.get_loc(name))
+    levels = as_groups(data.obs[name]).astype(object).groupby(ranks).first()
+    return [levels.get(rank + 1, "") for rank in range(int(max(levels.index, default=0)))]

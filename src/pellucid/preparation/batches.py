@@ -34,7 +34,7 @@ class BatchMeans:
     ) -> Self | None:
         """Take what `store` added out of a model's fields, if it is there."""
         own = fields.pop(name, None)
-        return cls(**own, **under(name, arrays)) if own else None
+        return cls(**own | under(name, arrays)) if own else None
 
     def store(self, name: str, fields: dict[str, Any], arrays: dict[str, NDArray]) -> None:
         """Add the correction to a model's fields and arrays."""

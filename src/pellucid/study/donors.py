@@ -31,9 +31,9 @@ def refuse_replicates(obs: pd.DataFrame, label: pd.Series) -> None:
     if found:
         name = max(found, key=lambda name: (bool(re.search(DONOR_WORDS, name)), found[name]))
         raise InputError(
-            f"the {found[name]:,} values of {name!r} repeat, each with one label, so its rows may be "
-            f"replicates, which would fake a signal; give --donor {name!r}, or declare the rows "
-            "independent with --donor none"
+            f"the {found[name]:,} values of {name!r} repeat, each with one label, so its rows "
+            f"may be replicates, which would fake a signal; give --donor {name!r}, or declare the "
+            "rows independent with --donor none"
         )
 
 
