@@ -19,14 +19,16 @@ from pellucid.figures import style
 from pellucid.figures.knowledge import knowledge_figure
 from pellucid.figures.maps import map_figure
 from pellucid.figures.markers import gate_figure, ranking_figure, routes_figure
+from pellucid.figures.panel import markers_figure
 from pellucid.figures.sheets import MAX_PANELS, trust_figure, variables_figure
 from pellucid.groups import REGIONS
 from pellucid.mapped import Mapped, layer_of
 from pellucid.names import display_names
+from pellucid.panel.markers import titles
 from pellucid.rfphate.ranking import forest_ranking
 from pellucid.scoreboard.board import maps_in
 from pellucid.study.columns import as_comparable, as_label, feature_column, find_column
-from pellucid.study.decoding import is_mixed, variables_of
+from pellucid.study.decoding import is_mixed, short_names, variables_of
 
 Destination: TypeAlias = str | PathLike[str] | None
 MAX_DRAWN_ROWS = 12
@@ -194,6 +196,16 @@ def gate(
     if (curve := Mapped(adata, key).model.gate_curve_) is None:
         raise InputError(f"the map {key!r} has no gate; fit it with n_features")
     return _drawn(lambda: gate_figure(curve), show, save)
+
+
+def panel(adata: AnnData, *, show: bool = True, save: Destination = None) -> Figure | None:
+    """Draw how often each of the panel's markers is chosen, and its effect."""
+    if "panel" not in adata.uns:
+        raise InputError("the data has no panel; run pellucid.tl.panel, or a study with a signal")
+    table = adata.uns["panel"]["markers"]
+    if "name" not in table:
+        table = table.assign(name=short_names(adata.var)[table.index].to_numpy())
+    return _drawn(lambda: markers_figure(table, list(titles(table))), show, save)
 
 
 def _places(adata: AnnData, key: str, method: str) -> np.ndarray:

@@ -28,8 +28,10 @@ from pellucid.errors import InputError
 from pellucid.evnet.estimator import EVNet
 from pellucid.folds import assign_folds
 from pellucid.groups import local_key
+from pellucid.layout import INDEPENDENT
 from pellucid.mapped import Mapped, layer_of
 from pellucid.matrix import to_dense
+from pellucid.panel.estimator import PanelSelector
 from pellucid.pca import PrincipalAxes
 from pellucid.pdd.annotated import slots, table_of
 from pellucid.pdd.estimator import PDD
@@ -37,6 +39,8 @@ from pellucid.regions import named_regions
 from pellucid.rfphate.estimator import RFPHATE
 from pellucid.scoreboard.board import Scoreboard, maps_in
 from pellucid.study.columns import as_groups, as_label, find_column
+from pellucid.study.decoding import find_features
+from pellucid.study.donors import refuse_replicates
 from pellucid.tsne.estimator import SteppedTSNE
 
 N_PCS = 50
@@ -208,6 +212,40 @@ def pdd(
     for slot, entries in slots(model, adata.obs_names, title).items():
         for name, value in entries.items():
             getattr(adata, slot)[name] = value
+    return model
+
+
+def panel(
+    adata: AnnData,
+    label: str,
+    *,
+    donor: str | None = None,
+    layer: str | None = None,
+    mask_var: Any = None,
+    **parameters: Any,
+) -> PanelSelector:
+    """Choose a panel from values that are already normalised, and return the estimator.
+
+    Writes `var["in_panel"]`, `var["selection_frequency"]` and `uns["panel"]["markers"]`. It gives
+    no score and no verdict, which the command does. `donor="none"` declares the rows independent.
+    `parameters` are those of `pellucid.PanelSelector`.
+    """
+    used, x = feature_mask(adata, mask_var), layer_of(adata, layer)
+    read = read_roles(adata, label=label, donor=None if donor == INDEPENDENT else donor)
+    if donor is None:
+        refuse_replicates(
+            adata.obs.drop(columns=find_column(label, adata.obs, "label")), read["label"]
+        )
+    names = adata.var_names[used]
+    for option in {"include", "exclude"}.intersection(parameters):
+        parameters[option] = find_features(parameters[option], adata.var[used], option)
+    model = PanelSelector(resample=True, **parameters)
+    model.fit(x[:, used], read["label"], read.get("donor"), names=names)
+    adata.var["in_panel"] = adata.var_names.isin(model.markers_.index)
+    adata.var["selection_frequency"] = pd.Series(model.selection_frequency_, names).reindex(
+        adata.var_names, fill_value=0
+    )
+    adata.uns["panel"] = {"markers": model.markers_}
     return model
 
 

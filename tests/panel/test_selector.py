@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import anndata as ad
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,7 +14,9 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
+from support import cells, saved
 
+import pellucid
 from pellucid import InputError, PanelSelector
 from pellucid.panel.heads import fit_heads, softmax, with_intercept
 from pellucid.panel.selectors import SELECTORS
@@ -159,3 +162,19 @@ def test_the_softmax_head_is_scikit_learns():
     expected = LogisticRegression(C=3 / 0.1 / 300, class_weight="balanced").fit(listed.values, y)
     found = softmax(with_intercept(listed.values) @ weights)
     np.testing.assert_allclose(found, expected.predict_proba(listed.values), atol=0.005)
+
+
+def test_tl_and_pl_choose_and_draw_a_panel(tmp_path):
+    data = cells()
+    model = pellucid.tl.panel(data, "TYPE", donor="donor", n_features=6, include="g100")
+    assert list(data.var_names[data.var["in_panel"]]) == list(data.var_names[model.get_support()])
+    again = ad.read_h5ad(saved(data, tmp_path))
+    markers = again.uns["panel"]["markers"]
+    assert markers.index[0] == "G100" and all(int(name[1:]) < 15 for name in markers.index[1:])
+    assert [f"type {int(name[1:]) // 5}" for name in markers.index[1:]] == list(
+        markers["class"][1:]
+    )
+    assert pellucid.pl.panel(again, show=False).axes[0].get_yticklabels()[0].get_text() == "G100"
+    data.obs["ill"] = data.obs["donor"].isin(["d0", "d1", "d2"])
+    with pytest.raises(InputError, match="values of 'donor' repeat"):
+        pellucid.tl.panel(data, "ill")

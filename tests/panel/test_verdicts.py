@@ -122,7 +122,7 @@ def test_a_signal_within_uneven_batches_is_kept_whole():
     validation = found.validation()
     assert found.verdict == "signal" and validation["score"] > 0.97
     assert [each["batch"] for each in validation["batches"]] == ["0", "1", "2", "3"]
-    assert 0.7 < next(each for each in validation["baselines"] if each["model"] == "batch")["score"]
+    assert next(each for each in validation["baselines"] if each["model"] == "batch")["score"] > 0.7
 
 
 def test_a_batch_of_one_donor_is_that_donor():

@@ -12,6 +12,7 @@ from sklearn.metrics import roc_auc_score
 from studies import donors_cells
 from support import cells, command, patients, proteins, saved
 
+import pellucid
 from pellucid import InputError, Preparation
 from pellucid.cli import main
 from pellucid.command.apply import apply
@@ -75,6 +76,9 @@ def test_a_run_gives_the_verdict_and_tables_that_agree_with_it(run):
     assert list(predictions["fold"]) == list(result.obs["pellucid_fold"])
     tested = pd.read_csv(run / "tables/differential.tsv", sep="\t")
     assert len(tested) == 80 and tested["effect"][:6].mean() == pytest.approx(np.log2(1.4), abs=0.1)
+    assert (
+        pellucid.pl.panel(result, show=False).axes[0].get_yticklabels()[0].get_text()[:4] == "GENE"
+    )
     page = (run / "report.html").read_text()
     assert "Is the signal real?" in page and "<script>" not in page
 
@@ -229,3 +233,7 @@ def test_a_released_model_places_its_own_rows_as_it_did(manifest, tmp_path):
     new = ad.AnnData(first.layers["input"], first.obs, first.var)
     result = applied(manifest.parent, new, tmp_path)[0]
     np.testing.assert_allclose(result.obsm["X_evnet"], first.obsm["X_evnet"], atol=2e-3)
+    if "applied_probability" in first.obs:
+        np.testing.assert_allclose(
+            result.obs["probability"], first.obs["applied_probability"], atol=1e-4
+        )

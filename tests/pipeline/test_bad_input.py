@@ -10,7 +10,7 @@ import pytest
 from support import cells, command, patients, saved
 
 from pellucid import __version__
-from pellucid.command.run import LOCK
+from pellucid.command.folder import LOCK
 
 
 def refusal(*arguments):

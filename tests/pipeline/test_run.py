@@ -59,9 +59,8 @@ def test_leaves_every_result_and_the_input_unchanged(first):
     config = yaml.safe_load((out / "config.yaml").read_text())
     absent = [name for name in result_files(config) if not (out / name).exists()]
     assert absent == ["tables/contributions.tsv", *figure_files("tsne_variables")]
-    assert {log.name.split(".")[0] for log in out.glob("logs/*.main.log")} == steps_of(
-        first["ended"]
-    )
+    logs = {log.name.split(".")[0].removesuffix("_0") for log in out.glob("logs/*.main.log")}
+    assert logs == steps_of(first["ended"])
     assert first["ended"].stdout.endswith(f"Report: {out / 'report.html'}\n")
     summary = json.loads((out / "summary.json").read_text())
     assert (summary["n_obs"], summary["n_vars"], summary["warnings"]) == (239, 120, [])

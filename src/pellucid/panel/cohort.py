@@ -15,11 +15,10 @@ from pellucid.copies import copy_groups, donor_units
 from pellucid.errors import InputError, listing, suggestion
 from pellucid.findings import Findings, counted
 from pellucid.labels import read_label
-from pellucid.names import display_names
 from pellucid.panel.pseudobulk import MIN_CELLS
 from pellucid.panel.samples import MANY_ROWS, Samples
 from pellucid.study.columns import as_groups, feature_column, find_column, is_classes, matching_name
-from pellucid.study.decoding import short_names
+from pellucid.study.decoding import find_features
 from pellucid.study.donors import repeated_donors
 from pellucid.study.variables import MAX_LEVELS
 
@@ -80,8 +79,8 @@ class Cohort:
         if "donor" in obs:
             codes = obs["donor"].cat.codes.to_numpy(dtype=np.int64)
             obs["unit"] = donor_units(codes, obs["unit"].to_numpy(), n_folds)[0]
-        forced = _positions(include, data.var, "--panel-include")
-        barred = _positions(exclude, data.var, "--panel-exclude")
+        forced = find_features(include, data.var, "--panel-include")
+        barred = find_features(exclude, data.var, "--panel-exclude")
         if both := set(forced) & set(barred):
             raise InputError(f"{listing(data.var_names[list(both)])} is both included and excluded")
         if size is not None and size < len(forced):
@@ -175,19 +174,6 @@ def _pooling(obs: pd.DataFrame, names: dict[str, str], kind: str) -> str:
         return "cell_type" if is_other and sizes.median() >= MIN_CELLS else ""
     is_the_donors = sizes.index.get_level_values("donor").is_unique
     return "regions" if is_the_donors and kind in CELL_KINDS and sizes.median() >= MANY_ROWS else ""
-
-
-def _positions(wanted: Sequence[str], var: pd.DataFrame, option: str) -> list[int]:
-    """Find features by id, symbol or variable. A symbol that repeats names all of its features."""
-    spellings = [var.index.to_series(), display_names(var), short_names(var)] if wanted else []
-    spellings += [var["variable"].astype(object)] if "variable" in var else []
-    known = dict.fromkeys(name for each in spellings for name in each)
-    positions = []
-    for name in wanted:
-        if (found := matching_name(name, known)) is None:
-            raise InputError(f"{option} names {name!r}, no feature; {suggestion(name, known)}")
-        positions += np.flatnonzero(np.any([each == found for each in spellings], axis=0)).tolist()
-    return list(dict.fromkeys(positions))
 
 
 def _covariates(data: AnnData, wanted: Sequence[str], label: str) -> pd.DataFrame:

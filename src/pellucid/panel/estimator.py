@@ -16,6 +16,7 @@ from pellucid.copies import copy_groups, donor_units
 from pellucid.errors import InputError, suggestion
 from pellucid.labels import read_label
 from pellucid.matrix import Matrix, as_matrix, stored_values, to_dense
+from pellucid.panel.describing import described
 from pellucid.panel.samples import Samples, averaged
 from pellucid.panel.shortlist import Wishes
 from pellucid.panel.stability import Stability
@@ -40,8 +41,8 @@ class PanelSelector(SelectorMixin, BaseEstimator):
 
     Attributes
     ----------
-    features_, selector_
-        The panel's positions, best first, and the selector that won.
+    features_, markers_, selector_
+        The panel's positions, best first; a table that describes them; the selector that won.
     selection_frequency_, reliable_, expected_false_
         With `resample`: how often each feature was chosen, whether decoys vouch for it, and about
         how many of the panel are false.
@@ -64,8 +65,11 @@ class PanelSelector(SelectorMixin, BaseEstimator):
         self.resample = resample
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Choose the panel. `groups` names each row's donor; a donor's replicates count once."""
+    def fit(self, X: Any, y: Any, groups: Any = None, *, names: Any = None) -> Self:
+        """Choose the panel. `groups` names each row's donor, whose replicates count once.
+
+        `names` are those of the features in `markers_`, for a matrix that has none.
+        """
         size = self.n_features
         if size is not None and not (isinstance(size, Integral) and 1 <= size <= MAX_SIZE):
             raise InputError(f"n_features is {size!r}; use a whole number from 1 to {MAX_SIZE:,}")
@@ -87,13 +91,16 @@ class PanelSelector(SelectorMixin, BaseEstimator):
         self._head, self.selector_ = fit.head, fit.method.selector
         self.features_, self.threshold_ = allowed[fit.head.features], fit.head.threshold
         self.classes_ = pd.Index(samples.classes).to_numpy() if samples.classes else None
-        if self.resample:
-            stability = Stability.of(x, samples.target, fit, wishes, seed)
+        stability = Stability.of(x, samples.target, fit, wishes, seed) if self.resample else None
+        every = np.arange(self.n_features_in_)
+        names = getattr(self, "feature_names_in_", every) if names is None else names
+        names = pd.Series(np.asarray(names)[allowed])
+        self.markers_ = described(x, samples, fit.head.features, len(forced), stability, names)
+        self.markers_.index = pd.Index(names[fit.head.features], name="feature")
+        if stability is not None:
             self.selection_frequency_ = np.zeros(self.n_features_in_)
             self.selection_frequency_[allowed] = stability.frequency
-            self.reliable_ = np.isin(np.arange(self.n_features_in_), allowed[stability.reliable()])
-            self.reliable_ &= self.get_support()
-            self.reliable_[forced] = False
+            self.reliable_ = np.isin(every, self.features_[self.markers_["reliable"]])
             self.expected_false_ = stability.expected_false(fit.head.features[len(forced) :])
         return self
 

@@ -1,22 +1,18 @@
-"""Describe the candidates: the panel's markers, and every feature's effect."""
+"""A study's tables: the panel's markers, and every candidate's effect."""
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from pellucid.matrix import Matrix, as_matrix, to_dense
+from pellucid.panel.describing import described
 from pellucid.panel.differential import COLUMNS, differential, q_values
 from pellucid.panel.features import PROPORTION, Features
 from pellucid.panel.predictor import Head
 from pellucid.panel.samples import averaged, commonest
-from pellucid.panel.shortlist import Scale
 from pellucid.panel.stability import Stability
 from pellucid.panel.study import Study
-from pellucid.panel.target import Target
 from pellucid.preparation.recipes import median_fill
 from pellucid.study.decoding import short_names
 
-STAND_INS, STAND_IN_CORRELATION = 3, 0.5
 PANEL_COLUMNS = ("rank", "feature", "name", "direction", "effect_size", "selection_frequency")
 
 
@@ -73,30 +69,15 @@ def effects(study: Study) -> pd.DataFrame:
 
 def markers(study: Study, head: Head, stability: Stability, tested: pd.DataFrame) -> pd.DataFrame:
     """Return the panel's table. `tested` is what `effects` returns."""
-    (features, x), samples, chosen = study.whole, study.samples, head.features
+    (features, x), samples = study.whole, study.samples
     every = candidates(features, study.var)
-    sizes = _effect_sizes(to_dense(x[:, chosen]), samples.target)
-    # Of several classes, a marker is described by the one that it stands out in most.
-    best = np.abs(sizes).argmax(axis=1)
-    size, table = sizes[np.arange(len(chosen)), best], every.iloc[chosen].copy()
-    table.insert(0, "rank", np.arange(1, len(chosen) + 1))
-    if samples.classes:
-        table["class"] = pd.Index(samples.classes[-sizes.shape[1] :])[best]
-    is_forced = chosen < features.n_forced
-    table = table.assign(
-        direction=np.where(size < 0, "down", "up"),
-        effect_size=size,
-        selection_frequency=stability.frequency[chosen],
-        reliable=stability.reliable()[chosen] & ~is_forced,
-        forced=is_forced,
-        stand_ins=_stand_ins(x, samples.target, chosen, titles(every)),
-    )
+    own = described(x, samples, head.features, features.n_forced, stability, titles(every))
+    table = every.iloc[head.features].join(own).rename_axis("candidate").reset_index()
+    table.insert(0, "rank", np.arange(1, len(table) + 1))
     keys = ["candidate", *(["class"] if samples.classes else [])]
-    tested = tested.rename_axis("candidate").reset_index()[
-        [*keys, "effect", "low", "high", "q_value"]
-    ]
-    table = table.rename_axis("candidate").reset_index().merge(tested, "left", keys)
-    return table.drop(columns="candidate")
+    tested = tested.rename_axis("candidate").reset_index()
+    estimates = tested[[*keys, "effect", "low", "high", "q_value"]]
+    return table.merge(estimates, "left", keys).drop(columns="candidate")
 
 
 def by_feature(study: Study, head: Head | None, stability: Stability | None) -> pd.DataFrame:
@@ -109,33 +90,3 @@ def by_feature(study: Study, head: Head | None, stability: Stability | None) -> 
         np.maximum.at(frequency, columns, stability.frequency)
     table = {"in_panel": in_panel[:-1], "selection_frequency": frequency[:-1]}
     return pd.DataFrame(table, study.var.index)
-
-
-def _effect_sizes(values: NDArray, target: Target) -> NDArray:
-    """Return Cohen's d of each class against the others, or the correlation with an outcome."""
-    scaled = Scale.fit(values, target.weights)(values)
-    if not target.n_classes:
-        return scaled.T @ (target.weights[:, None] * target.standardised)
-    inside, outside = (
-        target.weights[:, None] * each for each in (target.columns, 1 - target.columns)
-    )
-    means, squares = (
-        [power.T @ side / side.sum(axis=0) for side in (inside, outside)]
-        for power in (scaled, scaled**2)
-    )
-    spread = np.sqrt(np.maximum((sum(squares) - means[0] ** 2 - means[1] ** 2) / 2, 1e-4))
-    return (means[0] - means[1]) / spread
-
-
-def _stand_ins(x: Matrix, target: Target, chosen: NDArray, names: pd.Series) -> list[str]:
-    """List for each marker the features outside the panel that follow it most closely."""
-    scale = Scale.fit(x, target.weights)
-    own = scale[chosen](as_matrix(x[:, chosen])) * target.weights[:, None]
-    correlations = scale.transposed_times(x, own)
-    correlations[chosen] = 0
-    lists = []
-    for each in correlations.T:
-        best = np.argsort(-np.abs(each), kind="stable")[:STAND_INS]
-        close = best[np.abs(each[best]) >= STAND_IN_CORRELATION]
-        lists.append("; ".join(f"{names.iloc[at]} ({each[at]:.2f})" for at in close))
-    return lists

@@ -59,8 +59,8 @@ def place(
     if "pdd" in folder.files:
         # Patterns speak of an ordered variable's levels, as the run spelled them.
         for name in reference.var.index.intersection(list(reference.settings["orders"])):
-            levels = dict(enumerate(reference.settings["orders"][name], start=1))
-            table.obs[name] = feature_column(table, table.var_names.get_loc(name)).map(levels)
+            by_rank = dict(enumerate(reference.settings["orders"][name], start=1))
+            table.obs[name] = feature_column(table, table.var_names.get_loc(name)).map(by_rank)
         _add_patterns(placed, folder, table, device)
     findings.notes.append(
         f"Placed {counted(placed.n_obs, 'row')} on {counted(len(training), 'map')}."

@@ -46,7 +46,9 @@ def run(
     written = found.panel, found.differential, scores.predictions(), curve
     for path, table in zip(tables, written, strict=True):
         write_table(path, table)
-    write_part(part, obs=cohort.obs[[]], var=found.var)
+    listed = found.panel.set_index("feature").dropna(axis=1).rename(index=str)
+    uns = {"panel": {"markers": listed}} if found.frozen else {}
+    write_part(part, obs=cohort.obs[[]], var=found.var, uns=uns)
     with house_style():
         held_out = scores.held_out("responses"), scores.held_out("decisions"), scores.target.values
         drawn = {

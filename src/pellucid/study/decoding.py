@@ -1,13 +1,15 @@
 """Turn a run's columns of numbers back into the variables of the user's table."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pellucid.errors import InputError, suggestion
 from pellucid.matrix import Matrix, to_dense
 from pellucid.names import display_names, made_unique
-from pellucid.study.columns import as_groups
+from pellucid.study.columns import as_groups, matching_name
 
 CODED_TYPES = ("category", "ordered")
 
@@ -22,6 +24,20 @@ def short_names(var: pd.DataFrame) -> pd.Series:
     names = display_names(var)
     symbols = names.str.replace(r"(?<=.)_ENS[A-Z]*G\d{11}$", "", regex=True)
     return symbols.mask(symbols.duplicated(keep=False), names)
+
+
+def find_features(wanted: Sequence[str], var: pd.DataFrame, option: str) -> list[int]:
+    """Find features by id, symbol or variable. A symbol that repeats names all of its features."""
+    wanted = [wanted] if isinstance(wanted, str) else list(wanted)
+    spellings = [var.index.to_series(), display_names(var), short_names(var)] if wanted else []
+    spellings += [var["variable"].astype(object)] if "variable" in var else []
+    known = dict.fromkeys(name for each in spellings for name in each)
+    positions = []
+    for name in wanted:
+        if (found := matching_name(name, known)) is None:
+            raise InputError(f"{option} names {name!r}, no feature; {suggestion(name, known)}")
+        positions += np.flatnonzero(np.any([each == found for each in spellings], axis=0)).tolist()
+    return list(dict.fromkeys(positions))
 
 
 def variables_of(values: Matrix, var: pd.DataFrame, obs: pd.DataFrame) -> pd.DataFrame:
