@@ -1,6 +1,6 @@
 """The whole command, into a new folder, beside a tuned scanpy script.
 
-python benchmarks/command.py [FILE.h5ad]
+python benchmarks/command.py [FILE.h5ad [OPTION ...]]
 """
 
 import sys
@@ -19,10 +19,10 @@ with tempfile.TemporaryDirectory() as name:
     # This fills numba's cache for the script.
     timed(script)
     rounds = [
-        (timed([PELLUCID, "run", data, "-o", folder / str(at)]), timed(script))
+        (timed([PELLUCID, "run", data, "-o", folder / str(at), *sys.argv[2:]]), timed(script))
         for at in range(ROUNDS)
     ]
-    again = timed([PELLUCID, "run", data, "-o", folder / "0"])
+    again = timed([PELLUCID, "run", data, "-o", folder / "0", *sys.argv[2:]])
 ours, theirs = np.median(rounds, axis=0)
 print(f"pellucid run   {ours[0]:5.1f} s  {ours[1]:.2f} GB  (a second run: {again[0]:.1f} s)")
 print(f"scanpy script  {theirs[0]:5.1f} s  {theirs[1]:.2f} GB")

@@ -1,6 +1,9 @@
 """Panels against the usual ways to choose markers, on the same held-out rows."""
 
+import json
+import subprocess
 import sys
+import tempfile
 import time
 import warnings
 from itertools import zip_longest
@@ -9,7 +12,7 @@ from pathlib import Path
 import anndata as ad
 import numpy as np
 import scanpy as sc
-from common import DATA, FILES, heading, row, splits
+from common import DATA, FILES, PELLUCID, heading, row, splits
 from scipy.stats import pearsonr
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import f_classif
@@ -176,6 +179,24 @@ def labor(count=10):
     row(*np.mean(found, axis=0).round(3))
 
 
-for part in (cell_types, alzheimer, halves, labor):
+def labor_validation():
+    """Train on the one cohort, and apply the frozen model to the other."""
+    path = DATA / "prot_labor_somascan.h5ad"
+    roles = ("--label", "days_to_labor", "--donor", "patient", "--covariates", "gestational_week")
+    with tempfile.TemporaryDirectory() as folder:
+        run, new = Path(folder) / "run", Path(folder) / "new"
+        subprocess.run(
+            [PELLUCID, "run", path, "-o", run, *roles, "--subset", "cohort=training"], check=True
+        )
+        subprocess.run(
+            [PELLUCID, "apply", run, path, "-o", new, "--subset", "cohort=validation"], check=True
+        )
+        print(json.loads((run / "summary.json").read_text())["validation"])
+        obs = ad.read_h5ad(new / "result.h5ad").obs
+    error = (obs["predicted"] - obs["days_to_labor"]).mean()
+    print("Pearson's r", obs["predicted"].corr(obs["days_to_labor"]), "mean error in days", error)
+
+
+for part in (cell_types, alzheimer, halves, labor, labor_validation):
     if part.__name__ in (sys.argv[1:] or [part.__name__]):
         part()

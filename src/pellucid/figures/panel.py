@@ -48,8 +48,7 @@ def predictions_figure(
         _roc(axes[0], responses[:, 0], truth == 1, PALETTE[0])
         rates = [decisions[truth == code].mean() for code in (0, 1) if code in truth]
         if len(rates) == 2:
-            axes[0].plot(*rates, "o", color=UP, label="at the threshold", clip_on=False)
-            axes[0].legend(loc="lower right")
+            axes[0].plot(*rates, "o", color=UP, clip_on=False)
         _calibration(axes[1], responses[:, 0], truth, weights)
         axes[1].set(xlabel=f"Probability of {shortened(classes[1])}", ylabel="Share that is")
     else:
@@ -57,7 +56,11 @@ def predictions_figure(
             _roc(axes[0], responses[:, code], truth == code, colour)
         _calibration(axes[1], responses.max(axis=1), decisions == truth, weights)
         axes[1].set(xlabel="Probability of the predicted class", ylabel="Share that is right")
-    axes[0].set(title="ROC", xlabel="1 - specificity", ylabel="Sensitivity")
+    axes[0].set(
+        title="ROC" + ", and the threshold" * (len(classes) == 2),
+        xlabel="1 - specificity",
+        ylabel="Sensitivity",
+    )
     for each in axes[:2]:
         each.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     _confusion(axes[2], decisions, truth, classes)
