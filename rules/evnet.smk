@@ -28,6 +28,10 @@ rule evnet:
         "{params.step:q} {params.settings:q} {log:q}"
 
 
+# The map needs every core and most steps need the map, so a long step must not start before it.
+AFTER_MAP = ancient(rules.evnet.output.facts)
+
+
 rule regions:
     """Divide the map into regions."""
     input:
@@ -89,6 +93,7 @@ rule supervised:
         preparation=rules.prepare.output.model,
         design=rules.design.output.part,
         roles=rules.design.output.roles,
+        after=AFTER_MAP,
     output:
         part="work/{run}/supervised.h5ad",
         models=built(*layout.SUPERVISED_MODELS),

@@ -7,6 +7,7 @@ rule rfphate:
         unscaled=rules.prepare.output.unscaled,
         roles=rules.design.output.roles,
         design=rules.design.output.part,
+        after=AFTER_MAP,
     output:
         held_out="work/{run}/rfphate_held_out.h5ad",
         part="work/{run}/rfphate.h5ad",
@@ -22,9 +23,11 @@ rule rfphate:
         "logs/rfphate.{run}.log",
     benchmark:
         "work/{run}/benchmarks/rfphate.tsv"
+    # It is the longest step, and only partly parallel, so others run beside it.
+    priority: 1
     conda:
         "../envs/torch.yaml"
-    threads: 8
+    threads: max(1, min(8, workflow.cores - 1))
     resources:
         mem_mb=memory(3000, 1),
         runtime=120,

@@ -36,6 +36,7 @@ def run(
     unscaled: Path,
     roles: Path,
     design: Path,
+    after: Path,
     part: Path,
     held_out: Path,
     model: Path,
@@ -45,7 +46,10 @@ def run(
     titles: dict[str, str],
     **options: Any,
 ) -> None:
-    """Write the out-of-bag map, its score and its features, or say why there are none."""
+    """Write the out-of-bag map, its score and its features, or say why there are none.
+
+    `after` is not read. It only orders the steps.
+    """
     mapped, known = ad.read_h5ad(features), read_slot(roles, "obs")
     label = known["label"].rename(titles["label"])
     try:

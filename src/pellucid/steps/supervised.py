@@ -22,6 +22,7 @@ def run(
     preparation: Path,
     design: Path,
     roles: Path,
+    after: Path,
     part: Path,
     models: list[Path],
     figures: list[Path],
@@ -29,7 +30,10 @@ def run(
     title: str,
     evnet: dict[str, Any],
 ) -> None:
-    """Fit the preparation and the map without one fold, place every row, and draw that fold."""
+    """Fit the preparation and the map without one fold, place every row, and draw that fold.
+
+    `after` is not read. It only orders the steps.
+    """
     known, folds = read_slot(roles, "obs"), read_slot(design, "obs")["pellucid_fold"]
     label = known["label"].rename(title)
     refitted = Preparation.load(preparation)
