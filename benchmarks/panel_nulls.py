@@ -156,7 +156,7 @@ def markers(count=40):
         row(
             size,
             f"{mean[0]:.1f}",
-            f"{mean[1]:.1f}, {least:.0f}",
+            f"{mean[1]:.2f}, {least:.0f}",
             f"{mean[2]:.1%}",
             f"{mean[3]:.1f}, {mean[0] - mean[1]:.1f}",
         )

@@ -6,6 +6,7 @@ dependencies:
   - flowio >=1.4
   - jinja2 >=3.1
   - matplotlib-base >=3.9
+  - plotly >=6
   - pyarrow >=17
   - pyyaml >=6
   - safetensors >=0.4

@@ -71,6 +71,7 @@ rule assemble:
         resolved=rules.summary.output.resolved,
     output:
         result=built("result.h5ad"),
+        shown="work/{run}/scene.json",
     log:
         "logs/assemble.{run}.log",
     benchmark:
@@ -82,7 +83,7 @@ rule assemble:
         mem_mb=memory(1000, 2),
         runtime=20,
     params:
-        settings=settings("assemble"),
+        settings=settings("assemble", columns=list(roles(config).values())),
         step=step("assemble"),
     shell:
         "{params.step:q} {params.settings:q} {log:q}"
@@ -93,6 +94,7 @@ rule report:
     input:
         summary=rules.summary.output.summary,
         resolved=rules.summary.output.resolved,
+        shown=rules.assemble.output.shown,
         figures=built(*(name for name in result_files(config) if name.endswith(".png"))),
     output:
         page=built("report.html"),

@@ -19,7 +19,9 @@ def main(name: str, files: str, settings: str, log: str) -> int:
     gc.disable()
     _load_package()
     from pellucid.errors import InputError, one_line
+    from pellucid.sharing import share_cores
 
+    share_cores()
     progress = _send_output_to(Path(log), name)
     paths = {
         key: [Path(item) for item in value] if isinstance(value, list) else Path(value)

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 from pellucid import __version__
 from pellucid.errors import InputError, one_line
+from pellucid.sharing import share_cores
 
 # Options that are settings of the same name.
 SETTINGS = (
@@ -53,6 +54,7 @@ def main(arguments: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Names are printed, and the terminal's encoding may lack their letters.
         sys.stdout.reconfigure(errors="backslashreplace")
+    share_cores()
     split = arguments.index("--") if "--" in arguments else len(arguments)
     try:
         options = _parser().parse_args(arguments[:split] or ["--help"])
@@ -60,6 +62,10 @@ def main(arguments: list[str] | None = None) -> int:
             from pellucid.command.apply import apply
 
             apply(options.model, options.output, **_given(options, APPLY_OPTIONS))
+        elif options.command == "explore":
+            from pellucid.command.explore import explore
+
+            explore(options.folder, options.port)
         elif options.command == "check":
             from pellucid.command.check import check
 
@@ -127,7 +133,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
-        epilog = None if name in ("check", "apply") else "Options after `--` go to Snakemake."
+        epilog = "Options after `--` go to Snakemake." if name in ("run", "demo") else None
         return commands.add_parser(
             name, help=summary, description=summary, epilog=epilog, allow_abbrev=False
         )
@@ -137,6 +143,15 @@ def _parser() -> argparse.ArgumentParser:
     demo = command("demo", "run on 700 blood cells that ship with scanpy")
     apply = command("apply", "place and score new samples with a run's frozen model")
     apply.add_argument("model", type=Path, metavar="RUN", help="the folder of an earlier run")
+    explore = command("explore", "open a result in the browser, explain any rows, and run more")
+    explore.add_argument(
+        "folder",
+        type=Path,
+        nargs="?",
+        metavar="OUT",
+        help="a run's folder, or one that holds several",
+    )
+    explore.add_argument("--port", type=int, default=0, metavar="N", help="default: any free one")
     for each in (run, demo, apply):
         output = {"default": "pellucid-demo"} if each is demo else {"required": True}
         each.add_argument(

@@ -169,7 +169,7 @@ class Explainer:
         scores = standardised(self.values, features)
         return {
             "names": self.names.to_numpy(dtype=object)[features],
-            "path": np.vstack([places[: len(features) + 1], places[-1]])[:, :2],
+            "path": np.vstack([places[: len(features) + 1], places[-1]]),
             "background": positions[sample_rows(len(positions), BACKGROUND_ROWS, rng)].round(3),
             "side_places": [positions[rng.permutation(s)[: BACKGROUND_ROWS // 8]] for s in sides],
             "side_scores": [scores[rng.permutation(s)[:DRAWN_ROWS_A_SIDE]].T for s in sides],

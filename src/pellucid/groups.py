@@ -11,6 +11,8 @@ from pellucid.names import safe_key
 
 MAX_GROUPS = 1000
 REGIONS = "evnet_region"
+# The entry of `obsm` that marks the rows of each summary pattern.
+PATTERNS = "pdd_patterns"
 
 
 def local_key(column: str, key: str = "evnet") -> str:

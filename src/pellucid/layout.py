@@ -12,6 +12,12 @@ RUN = "main"
 FIGURE_FORMATS = ("png", "pdf")
 ROLES = ("label", "donor", "batch")
 INDEPENDENT = "none"
+MAP_TITLES = {
+    "evnet": "EVNet",
+    "evnet_supervised": "Supervised EVNet",
+    "rfphate": "RF-PHATE",
+    "tsne": "t-SNE",
+}
 NEED_LABEL = ("supervised", "rfphate", "panel")
 EXPLANATION_TABLES = tuple(
     f"tables/{name}.tsv"

@@ -58,7 +58,7 @@ def _paths(value: Any) -> str | list[str]:
 
 
 def _digest(module: str) -> str:
-    """Hash a module, the modules of ours that it imports, and the templates beside them."""
+    """Hash a module, the modules of ours that it imports, and the files of any page among them."""
     pending, files = [_file(module)], set()
     while pending:
         if (path := pending.pop()) not in files and path.is_file():
@@ -69,7 +69,9 @@ def _digest(module: str) -> str:
 
 @cache
 def _references(path: Path) -> list[Path]:
-    found = list(path.parent.glob("*.html"))
+    found = (
+        [*path.parent.glob("*.html"), *path.parent.glob("static/*")] if path.stem == "page" else []
+    )
     for module, names in IMPORT.findall(path.read_text(encoding="utf-8")):
         found += [_file(module), *(_file(f"{module}.{name}") for name in re.findall(r"\w+", names))]
     return found

@@ -80,7 +80,7 @@ def test_a_run_gives_the_verdict_and_tables_that_agree_with_it(run):
         pellucid.pl.panel(result, show=False).axes[0].get_yticklabels()[0].get_text()[:4] == "GENE"
     )
     page = (run / "report.html").read_text()
-    assert "Is the signal real?" in page and "<script>" not in page
+    assert "Is the signal real?" in page and "<script>case" not in page
 
 
 def test_new_samples_get_every_map_and_an_external_score(run, tmp_path):

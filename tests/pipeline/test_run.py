@@ -102,8 +102,8 @@ def test_the_saved_model_places_the_input_where_the_result_has_it(first):
 
 def test_users_text_stays_text(first):
     page = (first["out"] / "report.html").read_text()
-    assert "&lt;script&gt;" in page and "<script" not in page and "<b>" not in page
-    assert not re.search(r'src="(?!data:)|https?://', page)
+    assert "&lt;script&gt;" in page and "<script>alert" not in page and "<b>" not in page
+    assert page.count("<script") == 3 and not re.search(r'src="(?!data:)|https?://', page)
     assert f"\t'{HOSTILE_GENE}\t" in (first["out"] / "tables/explanations.tsv").read_text()
     assert not list(first["out"].parent.rglob("hacked"))
 

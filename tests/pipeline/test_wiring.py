@@ -27,7 +27,7 @@ def test_a_steps_digest_follows_the_code_that_it_uses(tmp_path, monkeypatch):
     assert changed_by("report/patterns.html") == {"report"}
     assert changed_by("tsne/repulsion.py") == {"tsne"}
     assert changed_by("readers/fcs.py") == {"read"}
-    assert changed_by("report/page.html") == {"report"}
+    assert changed_by("report/static/maps.js") == changed_by("report/page.html") == {"report"}
 
 
 @pytest.mark.parametrize(

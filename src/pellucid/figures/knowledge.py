@@ -9,7 +9,8 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from pellucid.figures.style import GREY, PALETTE, shortened
+from pellucid.figures.colours import colours_by_class
+from pellucid.figures.style import GREY, shortened
 from pellucid.matrix import sample_rows
 
 MAX_DRAWN_ROWS = 1500
@@ -37,7 +38,8 @@ def knowledge_figure(
     patterns: pd.DataFrame, holdings: pd.DataFrame, obs: pd.DataFrame, label: pd.Series | None
 ) -> Figure:
     """Draw the three spaces, a unit a line. Rows are grouped by `label`, or else by cluster."""
-    groups = _largest(obs["pdd_cluster"] if label is None else label)
+    every = obs["pdd_cluster"] if label is None else label
+    groups, by_class = _largest(every), colours_by_class(every)
     counts = holdings[list(patterns["dsu"])].to_numpy()
     widths = COLUMN_INCHES * max(4, len(groups.cat.categories)), TEXT_INCHES, ENTITY_INCHES
     lefts = LEFT_INCHES + np.cumsum([0, *widths]) + GAP_INCHES * np.arange(4)
@@ -72,7 +74,7 @@ def knowledge_figure(
     strips = {
         "Cluster" if label is None else "Class": (
             groups,
-            dict(zip(groups.cat.categories, PALETTE, strict=False)),
+            {name: by_class[name] for name in groups.cat.categories},
         )
     }
     if "pdd_status" in obs:

@@ -1,11 +1,10 @@
 """Scatter plots of a map."""
 
-from itertools import combinations, cycle
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgba, to_rgba_array
@@ -14,18 +13,15 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
 
-from pellucid.figures.style import GREY, PALETTE, shortened
+from pellucid.figures.colours import colours_by_class
+from pellucid.figures.style import GREY, shortened
+from pellucid.layout import MAP_TITLES
 
 MAX_DRAWN_ROWS = 200_000
 PANEL_INCHES = 3.8
 KEY_INCHES = 1.7
+MAX_KEY, KEYS_A_COLUMN = 60, 22
 MAX_STRETCH = 10
-MAP_TITLES = {
-    "evnet": "EVNet",
-    "evnet_supervised": "Supervised EVNet",
-    "rfphate": "RF-PHATE",
-    "tsne": "t-SNE",
-}
 
 
 def map_figure(
@@ -83,14 +79,24 @@ def panel_figure(
     panels: list[tuple[NDArray, list[str], str]], colour: pd.Series, *, on_map: bool = False
 ) -> Figure:
     """Draw the same rows in each panel: its coordinates, its axes' names and its title."""
-    width = PANEL_INCHES * len(panels) + KEY_INCHES * (not on_map)
+    n_keys = len(colour.cat.categories) if isinstance(colour.dtype, pd.CategoricalDtype) else 1
+    n_columns = 1 + min(n_keys, MAX_KEY) // KEYS_A_COLUMN
+    width = PANEL_INCHES * len(panels) + KEY_INCHES * n_columns * (not on_map)
     figure = Figure((width, PANEL_INCHES), layout="constrained")
     all_axes = figure.subplots(1, len(panels), squeeze=False)[0]
     if isinstance(colour.dtype, pd.CategoricalDtype):
-        colours, key = class_colours(colour, len(colour) if on_map else len(PALETTE))
+        colours, key = class_colours(colour, len(colour) if on_map else MAX_KEY)
         if not on_map:
             texts = [text for text, _ in key]
-            figure.legend(dots(key), texts, loc="outside right center", fontsize=7, handletextpad=0)
+            figure.legend(
+                dots(key),
+                texts,
+                loc="outside right center",
+                fontsize=7,
+                handletextpad=0,
+                ncols=n_columns,
+                columnspacing=0.5,
+            )
     else:
         colours, scale = number_colours(colour)
         figure.colorbar(scale, ax=all_axes[-1], shrink=0.6, label=shortened(colour.name))
@@ -112,8 +118,8 @@ def class_colours(classes: pd.Series, limit: int) -> tuple[NDArray, list[tuple[s
     """Return each row's colour, and the key. Past `limit` classes, the rarest are grey."""
     counts = classes.value_counts(sort=False)
     shown = counts.index[counts.index.isin(counts.nlargest(limit).index)]
-    ramp = colormaps["viridis"](np.linspace(0, 1, len(shown)))
-    by_name = dict(zip(shown, ramp if classes.cat.ordered else cycle(PALETTE), strict=False))
+    every = colours_by_class(classes)
+    by_name = {name: every[name] for name in shown}
     key = [
         (f"{shortened(name, 24)} ({counts[name]:,})", colour) for name, colour in by_name.items()
     ]

@@ -122,7 +122,7 @@ def _heatmap(axes: Axes, scores: np.ndarray, limit: float) -> QuadMesh:
 
 
 def _path(axes: Axes, route: Mapping[str, Any]) -> None:
-    background, path = np.asarray(route["background"]), np.asarray(route["path"])
+    background, path = np.asarray(route["background"]), np.asarray(route["path"])[:, :2]
     size = np.clip(5000 / len(background), 2, 12)
     layers = zip([background, *route["side_places"]], [GREY, *SIDE_COLOURS], strict=True)
     for places, colour in layers:

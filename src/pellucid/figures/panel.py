@@ -1,7 +1,6 @@
 """Figures of a panel: its held-out predictions, the evidence for them, and its markers."""
 
 from collections.abc import Mapping, Sequence
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 from numpy.typing import NDArray
 
+from pellucid.figures.colours import colours_by_class
 from pellucid.figures.maps import dots
 from pellucid.figures.style import GREY, PALETTE, shortened
 from pellucid.metrics import METRIC_TITLES
@@ -22,9 +22,19 @@ UP, DOWN = "#cc3311", "#4477aa"
 
 
 def predictions_figure(
-    responses: NDArray, decisions: NDArray, truth: NDArray, classes: Sequence[Any], label: str
+    responses: NDArray,
+    decisions: NDArray,
+    truth: NDArray,
+    classes: Sequence[Any],
+    categories: Sequence[Any],
+    label: str,
 ) -> Figure:
-    """Draw ROC curves, calibration and confusion or, for an outcome, a scatter and calibration."""
+    """Draw ROC curves, calibration and confusion or, for an outcome, a scatter and calibration.
+
+    `categories` are all of the label's classes, in the order that gives their colours.
+    """
+    by_class = colours_by_class(pd.Series(pd.Categorical([], categories)))
+    colours = [by_class[name] for name in classes]
     side = PANEL_INCHES + 0.1 * min(len(classes), NAMED_CLASSES) * (len(classes) > 2)
     widths = [PANEL_INCHES, PANEL_INCHES, side + 0.6][: 3 if classes else 2]
     figure = Figure((sum(widths), side), layout="constrained")
@@ -52,7 +62,7 @@ def predictions_figure(
         _calibration(axes[1], responses[:, 0], truth, weights)
         axes[1].set(xlabel=f"Probability of {shortened(classes[1])}", ylabel="Share that is")
     else:
-        for code, colour in zip(range(len(classes)), cycle(PALETTE)):
+        for code, colour in enumerate(colours):
             _roc(axes[0], responses[:, code], truth == code, colour)
         _calibration(axes[1], responses.max(axis=1), decisions == truth, weights)
         axes[1].set(xlabel="Probability of the predicted class", ylabel="Share that is right")
@@ -63,7 +73,7 @@ def predictions_figure(
     )
     for each in axes[:2]:
         each.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
-    _confusion(axes[2], decisions, truth, classes)
+    _confusion(axes[2], decisions, truth, classes, colours)
     return figure
 
 
@@ -163,7 +173,9 @@ def _calibration(axes: Axes, predicted: NDArray, observed: NDArray, weights: NDA
     axes.set_title("Calibration")
 
 
-def _confusion(axes: Axes, decisions: NDArray, truth: NDArray, classes: Sequence[Any]) -> None:
+def _confusion(
+    axes: Axes, decisions: NDArray, truth: NDArray, classes: Sequence[Any], colours: list[str]
+) -> None:
     n = len(classes)
     counts = np.bincount(truth * n + decisions, minlength=n * n).reshape(n, n)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
@@ -177,6 +189,6 @@ def _confusion(axes: Axes, decisions: NDArray, truth: NDArray, classes: Sequence
     axes.set_yticks(range(len(names)), names, size=7)
     if n > 2:
         # The names' colours are the key to the ROC curves.
-        for name, colour in zip(axes.get_yticklabels(), cycle(PALETTE)):
+        for name, colour in zip(axes.get_yticklabels(), colours, strict=False):
             name.set_bbox({"facecolor": colour, "alpha": 0.35, "linewidth": 0, "pad": 1})
     axes.set(title="Confusion", xlabel="Predicted", ylabel="Label")

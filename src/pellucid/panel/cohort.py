@@ -36,11 +36,13 @@ class Cohort:
 
     `pooling` is "cell_type" or "regions" where cells are summed by them, and else "". `names` gives
     the user's column for each role. `include` and `exclude` are features' positions.
+    `categories` has the label's classes in the order that gives their colours.
     """
 
     obs: pd.DataFrame
     covariates: pd.DataFrame
     names: dict[str, str]
+    categories: list[str]
     pooling: str
     include: list[int]
     exclude: list[int]
@@ -90,7 +92,8 @@ class Cohort:
         if len(set(barred)) == data.n_vars:
             raise InputError("--panel-exclude and --covariates leave no feature for a panel")
         pooling = _pooling(obs, names, data.uns["pellucid"]["kind"])
-        cohort = cls(obs, coded, names, pooling, forced, barred, seed)
+        categories = list(roles["label"].cat.categories) if is_classes(roles["label"]) else []
+        cohort = cls(obs, coded, names, categories, pooling, forced, barred, seed)
         cohort._remark(findings)
         return cohort
 

@@ -16,6 +16,7 @@ from pellucid.panel.testing import ALPHA
 from pellucid.panel.tuning import fit_panel
 from pellucid.study.columns import is_classes
 
+LEADING = 100
 SELECTOR_TITLES = {
     "plain_only": "each proportion's own link to the label",
     "elastic_net": "an elastic net",
@@ -62,6 +63,7 @@ class Conclusion:
         record = {
             "classes": study.samples.classes,
             "titles": list(markers.titles(table)),
+            "categories": cohort.categories,
             "names": cohort.names,
             "pooling": cohort.pooling,
             "is_paired": study.samples.is_paired,
@@ -119,6 +121,9 @@ def _discoveries(tested: pd.DataFrame) -> dict[str, Any]:
         "n_tested": tested["q_value"].dropna().index.nunique(),
         "n_found": len(found),
     }
+    leading = found.nsmallest(LEADING, "p_value")
+    shown = leading.filter(["class", "effect", "low", "high", "q_value"])
+    counts["leading"] = shown.assign(title=markers.titles(leading))
     if "kind" in found:
         is_share = found["kind"] == "composition"
         counts["composition"] = list(found["cell_type"][is_share])

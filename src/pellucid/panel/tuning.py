@@ -24,8 +24,8 @@ SOFTMAX_SAMPLES = 4000
 GATE_SAMPLES = 1000
 INNER_FOLDS, MAX_INNER_FITS, ENOUGH_HELD_OUT = 5, 15, 1000
 # A size whose loss is this near the best, where knowing nothing is 1, is about as good. With few
-# samples, so is one within what a single sample weighs.
-TOLERANCE = 0.01
+# samples, so is one within half of what a sample weighs.
+TOLERANCE = 0.005
 # In a small study, a later selector must gain this many standard errors.
 SELECTOR_ERRORS = 1.5
 # The plain features must come this near, however unsure the gap.
@@ -205,6 +205,6 @@ def _choose(
     allowed = SELECTOR_ERRORS * errors * (len(target) < GATE_SAMPLES)
     allowed[[method.selector == "plain_only" for method in methods]] = PLAIN_TOLERANCE
     method = int(np.argmax(weights @ gaps <= allowed + 1e-9))
-    tolerance = max(TOLERANCE, 1 / len(target))
+    tolerance = max(TOLERANCE, 0.5 / len(target))
     smallest = int(np.argmax(mean[method] <= mean[method].min() + tolerance))
     return method, smallest if size is None else size

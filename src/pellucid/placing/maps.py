@@ -6,7 +6,7 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from pellucid.findings import Findings, counted
-from pellucid.groups import REGIONS
+from pellucid.groups import PATTERNS, REGIONS
 from pellucid.matrix import as_matrix
 from pellucid.placing.aligning import Aligned
 from pellucid.placing.folder import ESTIMATORS, ModelFolder
@@ -77,3 +77,4 @@ def _add_patterns(placed: AnnData, folder: ModelFolder, table: AnnData, device: 
     names = np.array([*model.cluster_names_, NO_CLUSTER], dtype=object)
     placed.obs["pdd_cluster"] = pd.Categorical(names[model.cluster(values)])
     placed.obsm["pdd_units"] = model.count_units(values).set_axis(placed.obs_names)
+    placed.obsm[PATTERNS] = model.transform(values)

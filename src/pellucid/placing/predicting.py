@@ -86,6 +86,7 @@ class Predictions:
         table.insert(
             0, "predicted", pd.Categorical.from_codes(np.where(is_withheld, -1, decisions), classes)
         )
+        table["predicted"] = table["predicted"].cat.set_categories(self.panel.record["categories"])
         return table
 
     def scored(self, new: Aligned, known: pd.DataFrame, findings: Findings) -> "External | None":

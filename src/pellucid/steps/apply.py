@@ -37,7 +37,10 @@ def run(folder: ModelFolder, built: Path, **options: Any) -> None:
         if scored := found.external:
             predicted = scored.responses, scored.decisions, scored.samples.target.values
             drawn["panel_predictions"] = predictions_figure(
-                *predicted, scored.samples.classes, found.facts["label"]
+                *predicted,
+                scored.samples.classes,
+                list(obs["predicted"].astype("category").cat.categories),
+                found.facts["label"],
             )
         for name, figure in drawn.items():
             save(figure, [built / file for file in figure_files(name)])

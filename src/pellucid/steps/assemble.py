@@ -5,8 +5,10 @@ from pathlib import Path
 import anndata as ad
 
 from pellucid.attached import model_files
+from pellucid.groups import REGIONS
 from pellucid.merging import merge
-from pellucid.steps.facts import read_facts
+from pellucid.report.scene import scanpy_colours, scene, shown_rows
+from pellucid.steps.facts import read_facts, write_facts
 from pellucid.steps.files import read_slot, write_h5ad
 
 RECORDED = ("versions", "seed", "input_sha256", "format", "kind", "machine", "notes", "warnings")
@@ -22,8 +24,13 @@ def run(
     summary: Path,
     resolved: Path,
     result: Path,
+    shown: Path,
+    columns: list[str],
 ) -> None:
-    """Write the input with its prepared values as X, every stage's part, and the run's record."""
+    """Write the input with its prepared values as X, every stage's part, and the run's record.
+
+    `shown` gets what the report's maps show. `columns` are those of the label, donor and batch.
+    """
     whole = ad.read_h5ad(data)
     if "input" not in whole.layers:
         whole.layers["input"] = whole.X
@@ -37,4 +44,7 @@ def run(
     # Settings are kept as YAML, since their keys may be column names that HDF5 cannot hold.
     record = {name: facts[name] for name in RECORDED}
     whole.uns["pellucid"] = record | {"settings": resolved.read_text(encoding="utf-8")}
+    whole.strings_to_categoricals()
+    merge(whole, ad.AnnData(uns=scanpy_colours(whole.obs, [*columns, REGIONS, "pdd_cluster"])))
     write_h5ad(result, whole)
+    write_facts(shown, **scene(whole, shown_rows(whole.obs), whole.n_obs, columns))

@@ -53,7 +53,7 @@ def run(
         held_out = scores.held_out("responses"), scores.held_out("decisions"), scores.target.values
         drawn = {
             "predictions": predictions_figure(
-                *held_out, study.samples.classes, cohort.names["label"]
+                *held_out, study.samples.classes, cohort.categories, cohort.names["label"]
             ),
             "evidence": evidence_figure(
                 found.facts["validation"], curve, scores.statistics, len(found.panel)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pellucid.errors import InputError
 from pellucid.figures.knowledge import knowledge_figure
 from pellucid.figures.style import house_style, save
-from pellucid.groups import REGIONS
+from pellucid.groups import PATTERNS, REGIONS
 from pellucid.matrix import as_matrix, sample_rows
 from pellucid.pdd.annotated import slots, table_of, with_regions
 from pellucid.pdd.estimator import PDD
@@ -58,10 +58,9 @@ def run(
     normaliser.save(models[0])
     model.save(models[1])
     results = slots(model, known.index, title)
+    results["obsm"][PATTERNS] = held = model.transform(table)
     write_part(part, **results)
-    summary = with_regions(
-        model.patterns_, model.transform(table), read_slot(regions, "obs")[REGIONS]
-    )
+    summary = with_regions(model.patterns_, held, read_slot(regions, "obs")[REGIONS])
     entities = _entities(model, known)
     listed = entities.join(
         results["obsm"]["pdd_units"].reset_index(drop=True)[:MAX_LISTED_ROWS], how="inner"

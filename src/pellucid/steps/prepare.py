@@ -62,5 +62,6 @@ def run(
         n_used=len(used),
         is_mixed=is_mixed(table.var),
         notes=preparation.notes_,
+        preparation=preparation.notes_,
         versions=versions("scanpy"),
     )

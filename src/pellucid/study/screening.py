@@ -13,15 +13,19 @@ FAILURE, SAMPLE = "pellucid_failure", "pellucid_sample"
 FEWEST_LOSSES = 3
 
 
-def tally(reasons: pd.Series) -> str:
+def count_reasons(reasons: pd.Series) -> pd.Series:
     """Count reasons, taking as one those that differ only in a sample's own limit."""
     counts = reasons.astype(object).value_counts()
     general = [
         re.sub(r"over \d+%", "too many", re.sub(r"fewer than [\d,]+", "too few", text))
         for text in counts.index
     ]
-    totals = counts.groupby(general).sum().sort_values(ascending=False)
-    return ", ".join(f"{count:,} ({reason})" for reason, count in totals.items())
+    return counts.groupby(general).sum().sort_values(ascending=False)
+
+
+def tally(reasons: pd.Series) -> str:
+    """Return `count_reasons` in words."""
+    return ", ".join(f"{count:,} ({reason})" for reason, count in count_reasons(reasons).items())
 
 
 def check_losses(screened: pd.DataFrame, label: str | None, max_dropped: float) -> None:
