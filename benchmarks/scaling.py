@@ -20,13 +20,15 @@ def write_cells(path, n_rows):
     """Write resampled cells, and return the size of their matrix in GB."""
     real, rng = ad.read_h5ad(DATA / FILES["zheng"]), np.random.default_rng(0)
     real = real[:, np.sort(np.argsort(-real.X.getnnz(axis=0))[:2000])].copy()
-    blocks = []
+    blocks, rows = [], []
     for _ in range(n_rows // BLOCK_ROWS):
-        blocks.append(block := real.X[rng.integers(real.n_obs, size=BLOCK_ROWS)])
+        rows.append(rng.integers(real.n_obs, size=BLOCK_ROWS))
+        blocks.append(block := real.X[rows[-1]])
         block.data = rng.poisson(block.data).astype(np.float32)
         block.eliminate_zeros()
     x = sparse.vstack(blocks)
-    ad.AnnData(x, var=real.var).write_h5ad(path)
+    obs = real.obs[["cell_type"]].iloc[np.concatenate(rows)].reset_index(drop=True)
+    ad.AnnData(x, obs.rename(index=str), real.var).write_h5ad(path)
     return (x.data.nbytes + x.indices.nbytes + x.indptr.nbytes) / 1e9
 
 
