@@ -208,6 +208,19 @@ def test_a_tables_categories_are_coded_as_they_were(tmp_path):
     )
 
 
+def test_too_few_donors_give_that_verdict_and_a_model_without_predictions(tmp_path):
+    data = cells()
+    data.obs["ill"] = data.obs["donor"].isin(["d0", "d1", "d2"])
+    options = ("--label", "ill", "--donor", "donor", *QUICK, "--skip", "patterns")
+    ended = command("run", saved(data, tmp_path), "-o", out := tmp_path / "out", *options)
+    assert "Verdict: too few donors. With 6 donors" in ended.stdout, ended.stderr
+    assert json.loads((out / "summary.json").read_text())["validation"]["score"] is None
+    assert "There are too few donors to tell" in (out / "report.html").read_text()
+    assert applied(out, data, tmp_path)[0].obs["predicted"].isna().all()
+    with pytest.raises(InputError, match=r"40 of the model's 120 features.*needs 70%"):
+        applied(out, data[:, :40].copy(), tmp_path)
+
+
 def test_an_unseen_cell_type_is_unfamiliar():
     data = cells(1800, 300)
     is_known = (data.obs["type"] != "type 2").to_numpy()

@@ -10,7 +10,7 @@ from support import cells, command, saved
 
 import pellucid
 
-QUICK = ("--skip", "supervised,rfphate,evidence,tsne,scoreboard")
+QUICK = ("--skip", "supervised,rfphate,evidence,tsne,scoreboard,panel")
 
 
 def finished(path, out, *options):
@@ -57,7 +57,6 @@ def test_too_few_donors_confirm_no_link_and_the_report_says_why(tmp_path):
     summary, page, _ = finished(
         saved(data, tmp_path), tmp_path / "out", "--label", "group", "--donor", "donor"
     )
-    assert summary["verdict"] == "too few donors" and summary["validation"]["score"] is None
     assert (summary["patterns"]["n_linked"], summary["patterns"]["unit"]) == (0, "donor")
     assert "too few donors can be held out" in page and "Which labels look wrong" not in page
 

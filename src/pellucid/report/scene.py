@@ -23,7 +23,7 @@ from pellucid.study.decoding import short_names
 MAX_ROWS, KEPT_OF_EACH_CLASS, MAX_CLASSES = 100_000, 100, 300
 MAX_MAPS = 8
 # The packed colours stop here, which keeps a report of 100,000 rows under 15 MB.
-COLOUR_BYTES = 5_000_000
+COLOUR_BYTES = 5_500_000
 REGION_FEATURES, LEADING_FEATURES, COLOUR_STEPS = 12, 40, 24
 ABOUT = {
     "evnet": "EVNet never saw the label. Its islands' sizes and gaps mean little.",
@@ -65,13 +65,15 @@ def scene(data: AnnData, rows: NDArray, n_rows: int, first: Sequence[str]) -> di
             for at, name in enumerate(names)
         ),
     ]
-    colours, left_out = [each for each in offers if each], 0
-    for kind in later:
-        room = COLOUR_BYTES // len(later)
+    colours, left_out, used = [each for each in offers if each], 0, 0
+    # The annotations may take half of the room, and the features get the rest.
+    for kind, room in zip(later, (COLOUR_BYTES // 2, COLOUR_BYTES), strict=True):
         for each in filter(None, kind):
-            if (room := room - len(each["values"]["data"])) >= 0:
+            if used + (size := len(each["values"]["data"])) <= room:
                 colours.append(each)
-            left_out += room < 0
+                used += size
+            else:
+                left_out += 1
     held = np.asarray(data.obsm[PATTERNS])[rows].T if PATTERNS in data.obsm else []
     return {
         "count": len(rows),

@@ -23,8 +23,9 @@
     const heatmaps = levels.map((title, at) => ({ title, scores: scores.map((own) => [own[at]]) }));
     const onPick = (feature) => {
       const number = scene.colours.findLastIndex((colour) => colour.name === feature);
+      if (number < 0) return void (note.textContent = `This file has no room for ${feature}'s values; the explorer shows any feature.`);
       view.lit = null;
-      if (number >= 0) view.colourBy(number);
+      view.colourBy(number);
     };
     const marked = (await scene.unpack(scene.regionColour.values)).map((own) => own === code);
     const note = element("p", { className: "quiet" }, "The features that place its rows there, and their mean in each region.");
