@@ -42,6 +42,8 @@ rule plot_markers:
         "logs/plot_markers.{run}.log",
     benchmark:
         "work/{run}/benchmarks/plot_markers.tsv"
+    # Only the report waits for it, so it can run last, beside the assembly.
+    priority: -1
     conda:
         "../envs/core.yaml"
     threads: 1

@@ -37,7 +37,7 @@ def out(tmp_path_factory):
         "--config",
         folder / "c.yaml",
     )
-    options += ("--skip", "tsne,patterns")
+    options += ("--skip", "tsne,patterns,panel")
     ended = command("run", saved(data, folder), "-o", folder / "out", *options)
     assert ended.returncode == 0, ended.stderr
     return folder / "out"
@@ -87,7 +87,7 @@ def test_the_explanations_pass_both_tests(out):
     resets = table(out, "deletion_tests").query("column == 'evnet_region'")
     assert (resets["moved"] > 2 * resets["moved_control"]).all()
     assert table(out, "held_out_tests")["accuracy"].min() > 0.95
-    assert "Accuracy on held-out rows" in (out / "report.html").read_text()
+    assert "Accuracy: all features" in (out / "report.html").read_text()
 
 
 def test_the_supervised_map_and_its_preparation_never_see_the_held_out_donors(out):

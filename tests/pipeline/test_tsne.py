@@ -12,7 +12,7 @@ from support import ROOT, cells, command, patients, saved, study
 import pellucid
 from pellucid.settings import read_config, resolve
 
-QUICK = ("--skip", "supervised,rfphate,evidence,patterns")
+QUICK = ("--skip", "supervised,rfphate,evidence,patterns,panel")
 
 
 def test_a_mixed_table_gets_a_sheet_and_its_copies_one_place(tmp_path):

@@ -50,7 +50,7 @@ async function answer(title, note, path, body, selections) {
   Object.assign(current, { selections, path: found.path });
   const lines = found.names.map((name, at) => [found.features[at], name, Math.abs(found.shares[at]), found.shares[at] < 0 ? "down" : "up"]);
   const save = element("button", { id: "save-table", onclick: () => saveTable("explanation", [["feature", "name", "importance", "direction"], ...lines]) }, "Download this table");
-  const onPick = (name) => colourByFeature(found.features[found.names.indexOf(name)], name);
+  const onPick = (name) => colourByFeature(found.features[found.names.indexOf(name)]);
   byId("answer").replaceChildren(element("h3", {}, title), element("p", { className: "quiet" }, note, " ", save), featureTable({ ...found, onPick }));
   // The answer is painted before the maps are drawn again.
   await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
@@ -73,11 +73,11 @@ const explainRow = guarded(async (row) => {
   await answer(`Why ${current.scene.rowNames[row]} lies here`, note, "row", { row }, []);
 });
 
-const colourByFeature = guarded(async (id, name = id) => {
+const colourByFeature = guarded(async (id) => {
   const colour = await askResult("feature", { name: id });
   const view = current.views[1];
   view.lit = null;
-  await view.colourBy(current.scene.colours.push({ ...colour, name }) - 1);
+  await view.colourBy(current.scene.colours.push(colour) - 1);
 });
 
 byId("results").onchange = guarded(({ target }) => openResult(target.value));

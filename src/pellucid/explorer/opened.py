@@ -98,7 +98,8 @@ class Opened:
         }
         if (found := matching_name(name, places)) is None:
             raise InputError(f"there is no feature {name!r}; {suggestion(name, places)}")
-        return numbers(found, feature_column(self.data, places[found]).to_numpy(), "Features")
+        at = places[found]
+        return numbers(self.names.iloc[at], feature_column(self.data, at).to_numpy(), "Features")
 
     def selection(self, rows: Any) -> NDArray:
         """Check the positions that the page sent."""

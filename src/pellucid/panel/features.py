@@ -55,7 +55,9 @@ class Features:
         preparation = Preparation(n_variable=len(var), **recipe).fit(AnnData(rows.x, var=var))
         levelled = preparation.kind_ if preparation.levels_rows_ else ""
         used = var.index.get_indexer(preparation.names_out_)
-        steadiest = _steadiest(preparation, rows.x, used) if levelled else used[:0]
+        # An annotation that was kept as a feature says nothing of a row's loading.
+        is_assay = np.asarray(var.get("variable_type", ["measurement"] * len(var))) == "measurement"
+        steadiest = _steadiest(preparation, rows.x, used[is_assay[used]]) if levelled else used[:0]
         fill = preparation.complete(np.full((1, len(var)), np.nan, np.float32))[0]
         fitted = cls(
             preparation,

@@ -39,7 +39,7 @@ def run(folder: ModelFolder, built: Path, **options: Any) -> None:
             drawn["panel_predictions"] = predictions_figure(
                 *predicted,
                 scored.samples.classes,
-                list(obs["predicted"].astype("category").cat.categories),
+                list(obs["predicted"].cat.categories) if scored.samples.classes else [],
                 found.facts["label"],
             )
         for name, figure in drawn.items():
