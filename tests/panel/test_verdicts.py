@@ -173,6 +173,7 @@ def test_held_out_samples_teach_a_fold_nothing(kind):
     before, others = validate(study, split, None), np.flatnonzero(split.is_out)[1:]
     rows = np.flatnonzero(np.isin(study.rows.sample, others))
     study.rows.x[rows] = study.rows.x[rows][:, ::-1] * 7
+    study.samples.target.values.flags.writeable = True
     study.samples.target.values[others] = 1
     after = validate(study, split, None)
     assert not np.allclose(before["responses"][1:], after["responses"][1:])
