@@ -11,25 +11,7 @@ from pellucid import __version__
 from pellucid.errors import InputError, one_line
 from pellucid.sharing import share_cores
 
-# Options that are settings of the same name.
-SETTINGS = (
-    "input",
-    "samples",
-    "label",
-    "donor",
-    "batch",
-    "cell_type",
-    "covariates",
-    "positive",
-    "subset",
-    "exclude",
-    "drop",
-    "keep",
-    "skip",
-    "seed",
-    "device",
-)
-PANEL_SETTINGS = ("panel_size", "panel_include", "panel_exclude")
+# Options that are settings of the same name. `apply` takes the first kind too.
 APPLY_OPTIONS = (
     "input",
     "samples",
@@ -41,6 +23,8 @@ APPLY_OPTIONS = (
     "exclude",
     "device",
 )
+SETTINGS = (*APPLY_OPTIONS, "covariates", "positive", "drop", "keep", "skip", "seed")
+PANEL_SETTINGS = ("panel_size", "panel_include", "panel_exclude")
 
 
 class _Parser(argparse.ArgumentParser):

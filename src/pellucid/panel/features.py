@@ -88,7 +88,11 @@ class Features:
 
     def __call__(self, rows: Rows, batches: NDArray, *partial: NDArray) -> Matrix:
         """Return the samples' prepared values. See `measure` for `partial`."""
-        x = Fill(self.fill)(self.measure(rows, *partial))
+        return self.prepare(self.measure(rows, *partial), batches)
+
+    def prepare(self, measured: Matrix, batches: NDArray) -> Matrix:
+        """Fill what `measure` left missing, and correct for batch."""
+        x = Fill(self.fill)(measured)
         return self.batches(x, batches) if self.batches else x
 
     def measure(self, rows: Rows, *partial: NDArray) -> Matrix:

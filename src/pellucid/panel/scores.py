@@ -12,6 +12,7 @@ from pellucid.findings import counted
 from pellucid.metrics import METRIC_TITLES, metric, metric_name
 from pellucid.panel import testing
 from pellucid.panel.intervals import CROSS_VALIDATION, gain, interval
+from pellucid.panel.samples import Samples
 from pellucid.panel.study import Study
 from pellucid.panel.target import Target
 from pellucid.panel.validation import Outcome, curve_sizes, splits, validate
@@ -91,14 +92,12 @@ class Scores:
     def validation(self) -> dict[str, Any]:
         """Return the entry of `summary.json`."""
         target, cohort, responses = self.target, self.study.cohort, self.held_out("responses")
+        decisions, split_by = self.held_out("decisions"), cohort.names.get("donor", "row")
         found = {
-            "metric": metric_name(target.n_classes),
-            **interval(responses, target, widen=CROSS_VALIDATION),
-            "chance": target.chance,
+            **performance(
+                self.study.samples, responses, decisions, split_by, widen=CROSS_VALIDATION
+            ),
             "p_value": self.p_values[testing.verdict(self.p_values)[1]],
-            "split_by": cohort.names.get("donor", "row"),
-            "n_donors": self.study.samples.n_donors,
-            "n_samples": len(target),
             "n_permutations": len(self.statistics) - 1,
             "p_values": self.p_values,
             "fold_sizes": [int(fold["size"][0]) for fold in self.folds],
@@ -106,7 +105,6 @@ class Scores:
             "batches": self._by_batch(),
         }
         if target.n_classes == 2:
-            found |= error_rates(self.held_out("decisions"), target.values)
             found["positive"] = self.study.samples.classes[1]
         if self.study.covariates.shape[1]:
             both, alone = (
@@ -167,7 +165,23 @@ def probability_columns(classes: list[Any]) -> list[str]:
     return ["probability"] if len(classes) == 2 else [f"probability {name}" for name in classes]
 
 
-def error_rates(decisions: NDArray, truth: NDArray) -> dict[str, float | None]:
+def performance(
+    samples: Samples, responses: NDArray, decisions: NDArray, split_by: str, *, widen: float
+) -> dict[str, Any]:
+    """Return what a cross-validation and an external cohort both report."""
+    target = samples.target
+    found = {
+        "metric": metric_name(target.n_classes),
+        **interval(responses, target, widen=widen),
+        "chance": target.chance,
+        "split_by": split_by,
+        "n_donors": samples.n_donors,
+        "n_samples": len(target),
+    }
+    return found | (_error_rates(decisions, target.values) if target.n_classes == 2 else {})
+
+
+def _error_rates(decisions: NDArray, truth: NDArray) -> dict[str, float | None]:
     """Return the shares of cases and of controls that are decided rightly."""
     rates = {"sensitivity": 1, "specificity": 0}
     return {

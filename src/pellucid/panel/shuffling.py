@@ -17,12 +17,11 @@ OVERDRAW = 25
 class Shuffles:
     """Arrangements of the blocks' labels, one a row, with the observed one first.
 
-    `is_complete` tells whether there are no others. `least_p` is the p-value that a perfect signal
-    would get, which is higher where an arrangement only swaps the classes' names.
+    `least_p` is the p-value that a perfect signal would get, which is higher where an arrangement
+    only swaps the classes' names.
     """
 
     values: NDArray
-    is_complete: bool
     least_p: float
 
     @classmethod
@@ -46,7 +45,7 @@ class Shuffles:
         n_same = 1
         if target.n_classes and is_few:
             n_same = sum(np.array_equal(pd.factorize(each)[0], pattern) for each in drawn)
-        return cls(levels[drawn], is_few and len(found) <= count, n_same / len(drawn))
+        return cls(levels[drawn], n_same / len(drawn))
 
 
 def _alike_donors(donors: NDArray, strata: NDArray) -> list[NDArray]:

@@ -12,13 +12,11 @@ from pellucid.errors import InputError, listing
 from pellucid.findings import Findings, counted
 from pellucid.labels import Label
 from pellucid.matrix import to_dense
-from pellucid.metrics import metric_name
 from pellucid.panel.features import PROPORTION
 from pellucid.panel.frozen import FrozenPanel
-from pellucid.panel.intervals import interval
 from pellucid.panel.pseudobulk import Rows
 from pellucid.panel.samples import Samples, averaged, commonest
-from pellucid.panel.scores import error_rates, probability_columns
+from pellucid.panel.scores import performance, probability_columns
 from pellucid.placing.aligning import Aligned
 from pellucid.study.columns import as_groups, matching_name
 
@@ -60,9 +58,10 @@ class Predictions:
                 Rows(new.x[is_in], sample[is_in], types[is_in]),
                 commonest(batches, sample),
             )
+        measured = panel.features.measure(rows, *masks)
         # Where every marker is filled in, the prediction is not the sample's own.
-        is_empty = np.isnan(to_dense(panel.features.measure(rows, *masks))).all(axis=1)
-        values = to_dense(panel.features(rows, batches, *masks))
+        is_empty = np.isnan(to_dense(measured)).all(axis=1)
+        values = to_dense(panel.features.prepare(measured, batches))
         responses = np.where(is_in[:, None], panel.head(values, batches)[sample], np.nan)
         return cls(panel, responses, (panel.strays(values) | is_empty)[sample] & is_in)
 
@@ -138,16 +137,7 @@ class External:
 
     def validation(self, split_by: str) -> dict[str, Any]:
         """Return the entry of `summary.json`."""
-        target = self.samples.target
-        found = {
-            "metric": metric_name(target.n_classes),
-            **interval(self.responses, target, widen=1),
-            "chance": target.chance,
-            "split_by": split_by,
-            "n_donors": self.samples.n_donors,
-            "n_samples": len(target),
-        }
-        return found | (error_rates(self.decisions, target.values) if target.n_classes == 2 else {})
+        return performance(self.samples, self.responses, self.decisions, split_by, widen=1)
 
 
 def _pools(
