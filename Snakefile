@@ -7,20 +7,33 @@ report: "workflow/report/workflow.rst"
 
 
 include: "rules/common.smk"
-include: "rules/data.smk"
-include: "rules/evnet.smk"
-include: "rules/explain.smk"
-include: "rules/rfphate.smk"
-include: "rules/tsne.smk"
-include: "rules/scoreboard.smk"
-include: "rules/patterns.smk"
-include: "rules/panel.smk"
-include: "rules/figures.smk"
-include: "rules/results.smk"
+
+
+if series:
+
+    include: "rules/series.smk"
+
+else:
+
+    include: "rules/data.smk"
+    include: "rules/evnet.smk"
+    include: "rules/explain.smk"
+    include: "rules/rfphate.smk"
+    include: "rules/tsne.smk"
+    include: "rules/scoreboard.smk"
+    include: "rules/patterns.smk"
+    include: "rules/panel.smk"
+    include: "rules/figures.smk"
+    include: "rules/results.smk"
+
+
+include: "rules/publish.smk"
 
 
 onerror:
-    print(reported_error(Path("logs").glob("*.log"), STARTED) or "", file=sys.stderr)
+    folders = [".", *(member.folder for member in MEMBERS)] if series else ["."]
+    for _, error in reported_errors(map(Path, folders), STARTED):
+        print(f"error: {error}", file=sys.stderr)
 
 
 rule all:

@@ -13,8 +13,9 @@ from sklearn.metrics import roc_auc_score
 import pellucid
 from pellucid.pca import PrincipalAxes
 from pellucid.scoreboard.trust import Trust
-from pellucid.settings import intake_settings, read_config, resolve
 from pellucid.study.intake import take_in
+from pellucid.workflow.arguments import intake_settings
+from pellucid.workflow.settings import read_config, resolve
 
 SMALL = ("zheng", "worm", "kang", "mnist20")
 

@@ -23,6 +23,20 @@ skip: []
 seed: 0
 # auto, cpu, cuda or cuda:N.
 device: auto
+# The SHA-256 of inputs, by file name. A run records them, and refuses an input that differs.
+checksums: {}
+# For many runs from one file, add `datasets` or `grid`, as in examples/evnet_grid.yaml.
+
+# What jobs ask of a cluster. Training asks for a GPU if the device is cuda.
+resources:
+  # Slurm's names. null takes the cluster's default.
+  account: null
+  partition: null
+  gpu_partition: null
+  gpu_model: null
+  # Multiples of the memory and the time that each job works out from the size of its input.
+  memory_factor: 1
+  time_factor: 1
 
 read:
   # X, raw or a layer's name. auto takes X, unless X is scaled and counts or raw are there.

@@ -13,11 +13,10 @@ rule read:
     benchmark:
         "work/{run}/benchmarks/read.tsv"
     conda:
-        "../envs/core.yaml"
+        CPU_ENV
     threads: 2
     resources:
-        mem_mb=memory(4000, 20),
-        runtime=60,
+        **asks(4000, 20, input_mb=size_mb(sources)),
     params:
         settings=settings("read", intake=intake_settings(config), stamps=stamps(sources)),
         step=step("read"),
@@ -41,11 +40,10 @@ rule design:
     benchmark:
         "work/{run}/benchmarks/design.tsv"
     conda:
-        "../envs/core.yaml"
+        CPU_ENV
     threads: 1
     resources:
-        mem_mb=memory(1000, 2),
-        runtime=20,
+        **asks(1000, 2),
     params:
         settings=settings("design", study=design_settings(config)),
         step=step("design"),
@@ -69,11 +67,10 @@ rule prepare:
     benchmark:
         "work/{run}/benchmarks/prepare.tsv"
     conda:
-        "../envs/core.yaml"
-    threads: max(1, min(4, workflow.cores - 1))
+        CPU_ENV
+    threads: beside_others(4)
     resources:
-        mem_mb=memory(2000, 4),
-        runtime=60,
+        **asks(2000, 4),
     params:
         settings=settings("prepare", batch=config["batch"], **config["prepare"]),
         step=step("prepare"),

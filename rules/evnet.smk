@@ -16,11 +16,10 @@ rule evnet:
     # It goes first, so that a wrong device or n_features stops the run before other training.
     priority: 1
     conda:
-        "../envs/torch.yaml"
+        TRAINING_ENV
     threads: 4
     resources:
-        mem_mb=memory(2000, 2),
-        runtime=120,
+        **asks(2000, 2, trains=True),
     params:
         settings=settings("evnet", **map_settings(config, "evnet")),
         step=step("evnet"),
@@ -44,11 +43,10 @@ rule regions:
     benchmark:
         "work/{run}/benchmarks/regions.tsv"
     conda:
-        "../envs/core.yaml"
+        CPU_ENV
     threads: 1
     resources:
-        mem_mb=memory(1000, 2),
-        runtime=20,
+        **asks(1000, 2),
     params:
         settings=settings("regions", seed=config["seed"], **config["regions"]),
         step=step("regions"),
@@ -72,11 +70,10 @@ rule reference:
     benchmark:
         "work/{run}/benchmarks/reference.tsv"
     conda:
-        "../envs/core.yaml"
+        CPU_ENV
     threads: 1
     resources:
-        mem_mb=memory(1000, 1),
-        runtime=20,
+        **asks(1000, 1),
     params:
         settings=settings(
             "reference", names=roles(config), read=config["read"], types=config["table"]["types"]
@@ -108,11 +105,10 @@ rule supervised:
     benchmark:
         "work/{run}/benchmarks/supervised.tsv"
     conda:
-        "../envs/torch.yaml"
-    threads: max(1, min(4, workflow.cores - 1))
+        TRAINING_ENV
+    threads: beside_others(4)
     resources:
-        mem_mb=memory(2000, 4),
-        runtime=120,
+        **asks(2000, 4, trains=True),
     params:
         settings=settings("supervised", title=config["label"], evnet=map_settings(config, "evnet")),
         step=step("supervised"),

@@ -17,11 +17,10 @@ rule explain:
     benchmark:
         "work/{run}/benchmarks/explain.tsv"
     conda:
-        "../envs/torch.yaml"
+        CPU_ENV
     threads: 1
     resources:
-        mem_mb=memory(2000, 1),
-        runtime=20,
+        **asks(2000, 1),
     params:
         settings=settings(
             "explain",
@@ -49,11 +48,10 @@ rule evidence:
     benchmark:
         "work/{run}/benchmarks/evidence.tsv"
     conda:
-        "../envs/torch.yaml"
+        TRAINING_ENV
     threads: 1
     resources:
-        mem_mb=memory(2000, 1),
-        runtime=60,
+        **asks(2000, 1, trains=True),
     params:
         settings=settings("evidence", evnet=map_settings(config, "evnet")),
         step=step("evidence"),

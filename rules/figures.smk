@@ -16,11 +16,10 @@ rule plot_maps:
     benchmark:
         "work/{run}/benchmarks/plot_maps.tsv"
     conda:
-        "../envs/core.yaml"
+        CPU_ENV
     threads: 1
     resources:
-        mem_mb=memory(1000, 2),
-        runtime=20,
+        **asks(1000, 2),
     params:
         settings=settings("plot_maps", titles=roles(config)),
         step=step("plot_maps"),
@@ -45,11 +44,10 @@ rule plot_markers:
     # Only the report waits for it, so it can run last, beside the assembly.
     priority: -1
     conda:
-        "../envs/core.yaml"
+        CPU_ENV
     threads: 1
     resources:
-        mem_mb=memory(1000, 2),
-        runtime=20,
+        **asks(1000, 2),
     params:
         settings=settings("plot_markers"),
         step=step("plot_markers"),
@@ -76,11 +74,10 @@ rule mixing:
     benchmark:
         "work/{run}/benchmarks/mixing.tsv"
     conda:
-        "../envs/core.yaml"
+        CPU_ENV
     threads: 1
     resources:
-        mem_mb=memory(2000, 4),
-        runtime=20,
+        **asks(2000, 4),
     params:
         settings=settings("mixing"),
         step=step("mixing"),

@@ -25,11 +25,10 @@ rule cohort:
     # It goes first, so that a wrong option stops the run before any training.
     priority: 2
     conda:
-        "../envs/core.yaml"
+        CPU_ENV
     threads: 1
     resources:
-        mem_mb=memory(1000, 2),
-        runtime=20,
+        **asks(1000, 2),
     params:
         settings=settings("cohort", **cohort_settings(config)),
         step=step("cohort"),
@@ -49,11 +48,10 @@ rule validate:
         "work/{run}/benchmarks/validate_{share}.tsv"
     priority: 1
     conda:
-        "../envs/torch.yaml"
+        TRAINING_ENV if MAY_POOL_REGIONS else CPU_ENV
     threads: 1
     resources:
-        mem_mb=memory(2000, 3),
-        runtime=120,
+        **asks(2000, 3, trains=MAY_POOL_REGIONS),
     params:
         settings=settings(
             "validate",
@@ -89,11 +87,10 @@ rule panel:
         "work/{run}/benchmarks/panel.tsv"
     priority: 1
     conda:
-        "../envs/torch.yaml"
+        CPU_ENV
     threads: 1
     resources:
-        mem_mb=memory(2000, 3),
-        runtime=60,
+        **asks(2000, 3),
     params:
         settings=settings("panel", size=validation_settings(config)["size"]),
         step=step("panel"),

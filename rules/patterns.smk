@@ -20,11 +20,10 @@ rule patterns:
     benchmark:
         "work/{run}/benchmarks/patterns.tsv"
     conda:
-        "../envs/core.yaml"
+        CPU_ENV
     threads: 1
     resources:
-        mem_mb=memory(2000, 2),
-        runtime=60,
+        **asks(2000, 2),
     params:
         settings=settings(
             "patterns",

@@ -46,14 +46,14 @@ rule summary:
         "logs/summary.{run}.log",
     benchmark:
         "work/{run}/benchmarks/summary.tsv"
+    localrule: True
     conda:
-        "../envs/core.yaml"
+        CPU_ENV
     threads: 1
     resources:
-        mem_mb=500,
-        runtime=20,
+        **asks(500, 2),
     params:
-        settings=settings("summary", config=config, version=__version__),
+        settings=settings("summary", config=config | {"checksums": {}}, version=__version__),
         step=step("summary"),
     shell:
         "{params.step:q} {params.settings:q} {log:q}"
@@ -77,11 +77,10 @@ rule assemble:
     benchmark:
         "work/{run}/benchmarks/assemble.tsv"
     conda:
-        "../envs/core.yaml"
+        CPU_ENV
     threads: 1
     resources:
-        mem_mb=memory(1000, 2),
-        runtime=20,
+        **asks(1000, 2),
     params:
         settings=settings("assemble", columns=list(roles(config).values())),
         step=step("assemble"),
@@ -102,37 +101,14 @@ rule report:
         "logs/report.{run}.log",
     benchmark:
         "work/{run}/benchmarks/report.tsv"
+    localrule: True
     conda:
-        "../envs/core.yaml"
+        CPU_ENV
     threads: 1
     resources:
-        mem_mb=500,
-        runtime=20,
+        **asks(500, 2),
     params:
         settings=settings("report"),
         step=step("report"),
-    shell:
-        "{params.step:q} {params.settings:q} {log:q}"
-
-
-rule publish:
-    """Put the finished results in place, each by one rename."""
-    input:
-        results=built(*result_files(config)),
-    output:
-        receipt="work/{run}/published.txt",
-    log:
-        "logs/publish.{run}.log",
-    benchmark:
-        "work/{run}/benchmarks/publish.tsv"
-    conda:
-        "../envs/core.yaml"
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=20,
-    params:
-        settings=settings("publish"),
-        step=step("publish"),
     shell:
         "{params.step:q} {params.settings:q} {log:q}"

@@ -26,11 +26,10 @@ rule rfphate:
     # It is the longest step, and only partly parallel, so others run beside it.
     priority: 1
     conda:
-        "../envs/torch.yaml"
-    threads: max(1, min(8, workflow.cores - 1))
+        TRAINING_ENV
+    threads: beside_others(8)
     resources:
-        mem_mb=memory(3000, 1),
-        runtime=120,
+        **asks(3000, 1, trains=True),
     params:
         settings=settings("rfphate", titles=roles(config), **map_settings(config, "rfphate")),
         step=step("rfphate"),

@@ -24,11 +24,10 @@ rule scoreboard:
     benchmark:
         "work/{run}/benchmarks/scoreboard.tsv"
     conda:
-        "../envs/core.yaml"
+        CPU_ENV
     threads: 1
     resources:
-        mem_mb=memory(1000, 1),
-        runtime=20,
+        **asks(1000, 1),
     params:
         settings=settings("scoreboard"),
         step=step("scoreboard"),

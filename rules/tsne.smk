@@ -23,11 +23,10 @@ rule tsne:
     # It needs every core, so if it came last, the scoreboard would then run alone.
     priority: 1
     conda:
-        "../envs/torch.yaml"
+        TRAINING_ENV
     threads: 4
     resources:
-        mem_mb=memory(3000, 4),
-        runtime=120,
+        **asks(3000, 4, trains=True),
     params:
         settings=settings("tsne", titles=roles(config), **tsne_settings(config)),
         step=step("tsne"),

@@ -14,16 +14,16 @@ from pellucid.panel.conclusion import Conclusion, unscored
 from pellucid.panel.scores import Scores, run_share
 from pellucid.panel.study import Study
 from pellucid.panel.testing import too_few
-from pellucid.settings import (
-    cohort_settings,
-    design_settings,
-    intake_settings,
-    resolve,
-    validation_settings,
-)
 from pellucid.steps.files import write_h5ad
 from pellucid.study.design import examine
 from pellucid.study.intake import take_in
+from pellucid.workflow.arguments import (
+    cohort_settings,
+    design_settings,
+    intake_settings,
+    validation_settings,
+)
+from pellucid.workflow.settings import resolve
 
 
 def scored(source, **settings):

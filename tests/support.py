@@ -10,9 +10,10 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from pellucid.settings import design_settings, intake_settings, resolve
 from pellucid.study.design import examine
 from pellucid.study.intake import take_in
+from pellucid.workflow.arguments import design_settings, intake_settings
+from pellucid.workflow.settings import resolve
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"

@@ -1,81 +1,58 @@
 """Run one step: `python -P _launch.py STEP FILES_JSON SETTINGS_JSON LOG`.
 
-The package is loaded from beside this file, so a conda environment need not have it installed.
+If the command keeps a warm process, a fork of that does the work. Otherwise the package is loaded
+from beside this file, so a conda environment need not have it installed.
 """
 
 import gc
 import importlib.util
 import json
-import logging
 import os
+import socket
+import struct
 import sys
-import traceback
 from pathlib import Path
 
+WORKERS = "PELLUCID_WORKERS"
+KILLED = 137
 
-def main(name: str, files: str, settings: str, log: str) -> int:
-    """Run the step with its output in the log. End the log with one `error:` line if it fails."""
+
+def is_same_user(connection: socket.socket) -> bool:
+    """Tell whether the other end is this user's. Anyone on the machine can reach the socket."""
+    credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+    return struct.unpack("iII", credentials)[1] == os.geteuid()
+
+
+def _hand_over(address: str, arguments: list[str]) -> int:
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(f"\0{address}")
+        if not is_same_user(connection):
+            raise SystemExit("the command that started this run has ended")
+        request = {
+            "arguments": arguments,
+            "folder": str(Path.cwd()),
+            "environment": dict(os.environ),
+        }
+        connection.sendall(json.dumps(request).encode() + b"\n")
+        status = connection.recv(1)
+    return status[0] if status else KILLED
+
+
+def _run_here(arguments: list[str]) -> int:
     # Imports make no garbage worth collecting, and looking for it takes a fifth of their time.
     gc.disable()
-    _load_package()
-    from pellucid.errors import InputError, one_line
-    from pellucid.sharing import share_cores
-
-    share_cores()
-    progress = _send_output_to(Path(log), name)
-    paths = {
-        key: [Path(item) for item in value] if isinstance(value, list) else Path(value)
-        for key, value in json.loads(files).items()
-    }
-    try:
-        # The first line of a step's source says what it does, and can be shown before it loads.
-        with (Path(__file__).parent / "steps" / f"{name}.py").open(encoding="utf-8") as source:
-            progress.info(source.readline().strip('".\n'))
-        step = importlib.import_module(f"pellucid.steps.{name}")
-        gc.freeze()
-        gc.enable()
-        step.run(**paths, **json.loads(settings)["settings"])
-    except Exception as error:
-        traceback.print_exc()
-        cause = (
-            f"the step {name} failed ({type(error).__name__}: {error}); see {Path(log).resolve()}"
-        )
-        print(
-            "error:",
-            one_line(str(error) if isinstance(error, InputError) else cause),
-            file=sys.stderr,
-        )
-        return 1
-    return 0
-
-
-def _load_package() -> None:
     spec = importlib.util.spec_from_file_location(
         "pellucid", Path(__file__).with_name("__init__.py")
     )
     assert spec is not None and spec.loader is not None
     sys.modules["pellucid"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["pellucid"])
+    from pellucid.workflow.running import run_step
 
-
-def _send_output_to(log: Path, name: str) -> logging.Logger:
-    """Keep the terminal for the package's progress lines, and send all else to the log."""
-    terminal = os.fdopen(os.dup(sys.stdout.fileno()), "w")
-    with log.open("wb") as file:
-        os.dup2(file.fileno(), sys.stdout.fileno())
-        os.dup2(file.fileno(), sys.stderr.fileno())
-    sys.stderr = sys.stdout = os.fdopen(sys.stderr.fileno(), "w", 1, "utf-8", "replace")
-    logger = logging.getLogger("pellucid")
-    logger.setLevel(logging.INFO)
-    for stream in (terminal, sys.stderr):
-        handler = logging.StreamHandler(stream)
-        handler.setFormatter(logging.Formatter(f"%(asctime)s  {name:<13} %(message)s", "%H:%M:%S"))
-        logger.addHandler(handler)
-    return logger
+    return run_step(*arguments)
 
 
 if __name__ == "__main__":
-    status = main(*sys.argv[1:])
-    sys.stderr.flush()
+    workers = os.environ.get(WORKERS)
     # Every file is closed by now, and unloading torch would take another half second.
-    os._exit(status)
+    os._exit(_hand_over(workers, sys.argv[1:]) if workers else _run_here(sys.argv[1:]))

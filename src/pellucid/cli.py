@@ -57,8 +57,9 @@ def main(arguments: list[str] | None = None) -> int:
         else:
             from pellucid.command.run import run
 
-            source = getattr(options, "config", None)
-            run(_settings(options), options.output, options.cores, source, arguments[split + 1 :])
+            where = {name: getattr(options, name) for name in ("cores", "profile")}
+            source, passed = getattr(options, "config", None), arguments[split + 1 :]
+            run(_settings(options), options.output, **where, source=source, passed=passed)
     except InputError as error:
         print("error:", one_line(str(error)), file=sys.stderr)
         return 1
@@ -72,16 +73,15 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 def _settings(options: argparse.Namespace) -> dict[str, Any]:
-    from pellucid.settings import read_config, resolve
+    from pellucid.workflow.series import overridden, resolve_any
+    from pellucid.workflow.settings import read_config
 
     given = read_config(options.config) if getattr(options, "config", None) else {}
-    given |= _given(options, SETTINGS)
-    for name, value in _given(options, PANEL_SETTINGS).items():
-        if isinstance(section := given.get("panel") or {}, dict):
-            given["panel"] = section | {name.removeprefix("panel_"): value}
-    if options.command != "demo" and not given.get("input"):
+    typed = _given(options, (*SETTINGS, *PANEL_SETTINGS))
+    given = overridden(given, {name.replace("panel_", "panel."): v for name, v in typed.items()})
+    if options.command != "demo" and not (given.get("input") or given.get("datasets")):
         raise InputError("no data was given; name a file, or try `pellucid demo`")
-    return resolve(given)
+    return resolve_any(given)
 
 
 def _given(options: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
@@ -156,7 +156,10 @@ def _parser() -> argparse.ArgumentParser:
             help="leave out supervised, rfphate, tsne, evidence, scoreboard, patterns or panel",
         )
         each.add_argument("--seed", type=int, metavar="N", help="the same seed gives the same map")
-        each.add_argument("--cores", type=int, metavar="N", help="how many to use (default: all)")
+        each.add_argument(
+            "--cores", type=int, metavar="N", help="how many (default: all; on Slurm, 8 a job)"
+        )
+        each.add_argument("--profile", metavar="NAME", help="slurm, or your own Snakemake profile")
     # So that `run` can be swapped for `check` in any command.
     check.add_argument("-o", "--output", help=argparse.SUPPRESS)
     return parser

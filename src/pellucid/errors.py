@@ -1,11 +1,25 @@
 """The one exception that reaches users as a line of text, and help in wording it."""
 
+import errno
+import os
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
 class InputError(ValueError):
     """A mistake in the user's data or settings. The message names the cause and the fix."""
+
+
+def is_out_of_space(error: object) -> bool:
+    """Tell whether an error or a log speaks of a full disk. HDF5 gives the cause only as text."""
+    return any(
+        os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    )
+
+
+def out_of_space(folder: object) -> str:
+    """Return the message for a full disk."""
+    return f"there is no space left for {folder}; free some, and the same command resumes the run"
 
 
 def listing(names: Iterable[object], limit: int = 8) -> str:

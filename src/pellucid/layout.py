@@ -9,6 +9,16 @@ PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the pipeline inside the package; a checkout has it at the top.
 PIPELINE = PACKAGE / "pipeline" if (PACKAGE / "pipeline").exists() else PACKAGE.parents[1]
 RUN = "main"
+# Within an output folder.
+WORK = Path("work") / RUN
+RECEIPT = WORK / "published.txt"
+STEP_LOGS = f"logs/*.{RUN}.log"
+SNAKEMAKE_LOG = "logs/snakemake.log"
+LOCK = ".pellucid.lock"
+STEPS_LOCK = "logs/.steps.lock"
+SERIES_FOLDER = "runs"
+SERIES_RESULTS = ("tables/comparison.tsv", "summary.json", "config.yaml")
+
 FIGURE_FORMATS = ("png", "pdf")
 ROLES = ("label", "donor", "batch")
 INDEPENDENT = "none"

@@ -32,6 +32,10 @@ class Adam:
         self.update.mul_(rate * (1 - SQUARE_MOMENTUM**number).sqrt() / (1 - MOMENTUM**number))
         torch._foreach_sub_(self.parameters, self.pieces)
 
+    def state(self) -> list[Tensor]:
+        """Return the parameters, and what is remembered about them."""
+        return [*self.parameters, self.mean, self.square]
+
 
 class WhitenedDescent:
     """Nesterov descent on one layer's weight, with its inputs and output gradients whitened.
@@ -64,6 +68,10 @@ class WhitenedDescent:
         update.div_(update.norm().clamp_min_(1e-20))
         update.add_(self.weight, alpha=WEIGHT_DECAY / len(update) ** 0.5)
         self.weight.addcmul_(update, rate, value=-(len(update) ** 0.5))
+
+    def state(self) -> list[Tensor]:
+        """Return the weight, and what is remembered about it."""
+        return [self.weight, self.velocity, *self.covariances, *self.whiteners]
 
 
 def check_finite(values: Tensor) -> None:

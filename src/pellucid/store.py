@@ -60,6 +60,11 @@ def check_format(header: Mapping[str, Any], path: str | PathLike[str]) -> None:
         )
 
 
+def named(part: str, arrays: Mapping[str, NDArray]) -> dict[str, NDArray]:
+    """Return the arrays with the names `<part>.<name>`."""
+    return {f"{part}.{name}": array for name, array in arrays.items()}
+
+
 def under(part: str, arrays: Mapping[str, NDArray]) -> dict[str, NDArray]:
     """Return the arrays that are named `<part>.<name>`, by their names."""
     prefix = f"{part}."

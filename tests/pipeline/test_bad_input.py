@@ -10,7 +10,7 @@ import pytest
 from support import cells, command, patients, saved
 
 from pellucid import __version__
-from pellucid.command.folder import LOCK
+from pellucid.layout import LOCK
 
 
 def refusal(*arguments):

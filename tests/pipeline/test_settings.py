@@ -2,7 +2,7 @@ import pytest
 
 from pellucid import EVNet, InputError, Preparation
 from pellucid.preparation.kinds import KINDS, PLANS
-from pellucid.settings import read_config, resolve
+from pellucid.workflow.settings import read_config, resolve
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from support import ROOT, cells, command, patients, saved, study
 
 import pellucid
-from pellucid.settings import read_config, resolve
+from pellucid.workflow.settings import read_config, resolve
 
 QUICK = ("--skip", "supervised,rfphate,evidence,patterns,panel")
 

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from pellucid import wiring
 from pellucid.layout import PACKAGE
+from pellucid.workflow import wiring
 
 
 def test_a_steps_digest_follows_the_code_that_it_uses(tmp_path, monkeypatch):

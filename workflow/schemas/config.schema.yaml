@@ -36,6 +36,27 @@ properties:
     description: a list of stages
   seed: {type: integer, minimum: 0, maximum: 4294967295, description: a whole number from 0 to 4294967295}
   device: {type: string, pattern: '^(auto|cpu|cuda(:\d+)?)$', description: "auto, cpu, cuda or cuda:N"}
+  checksums:
+    type: object
+    description: "a section of `file name: [SHA-256, ...]` lines"
+    additionalProperties:
+      type: array
+      items: {type: string, pattern: '^[0-9a-f]{64}$', description: a SHA-256 in lower case}
+      description: a list of checksums
+  resources:
+    type: object
+    additionalProperties: false
+    properties:
+      # These reach a shell.
+      account: &slurm_name
+        type: [string, "null"]
+        pattern: '^[A-Za-z0-9_][A-Za-z0-9_.,@+-]*\Z'
+        description: a name of letters, digits and _.,@+-
+      partition: *slurm_name
+      gpu_partition: *slurm_name
+      gpu_model: *slurm_name
+      memory_factor: &factor {type: number, minimum: 0.01, maximum: 1000, description: a number from 0.01 to 1000}
+      time_factor: *factor
   read:
     type: object
     additionalProperties: false

@@ -7,8 +7,9 @@ from typing import Any
 
 from pellucid import ownership
 from pellucid.command.display import show_applied
-from pellucid.command.folder import WORK, check_inputs, claimed
+from pellucid.command.folder import check_inputs, claimed
 from pellucid.errors import InputError
+from pellucid.layout import WORK
 from pellucid.placing.folder import ModelFolder
 from pellucid.steps.apply import run
 

@@ -1,16 +1,21 @@
 """`pellucid check`: a run's own checks, without Snakemake, training or output files."""
 
+import json
 from typing import Any
 
 from pellucid.command.display import show_list
-from pellucid.layout import runs
+from pellucid.findings import counted
+from pellucid.layout import runs, source_paths
 from pellucid.panel.cohort import Cohort
 from pellucid.panel.testing import too_few
 from pellucid.preparation.kinds import PLANS
-from pellucid.settings import cohort_settings, design_settings, intake_settings
+from pellucid.provenance import check_unchanged
 from pellucid.study.design import examine
 from pellucid.study.intake import take_in
+from pellucid.workflow.arguments import cohort_settings, design_settings, intake_settings
+from pellucid.workflow.series import is_series, members_of
 
+NO_SEED = {"seed": None}
 STAGES = {
     "evidence": "Test the regions' features on held-out rows.",
     "supervised": "Train a second map with the label, and draw the rows that it has not seen.",
@@ -22,8 +27,25 @@ STAGES = {
 }
 
 
-def check(config: dict[str, Any]) -> None:
+def check(settings: dict[str, Any]) -> None:
     """Print what was read, what a run would do, and what looks wrong."""
+    if not is_series(settings):
+        return _check_one(settings)
+    members, seen = members_of(settings), set()
+    for member in members:
+        # Of runs that differ only in how they train, the first stands for all.
+        study = json.dumps(
+            [intake_settings(member.config), cohort_settings(member.config) | NO_SEED]
+        )
+        if study not in seen:
+            seen.add(study)
+            print(f"\n== {member.name} ==")
+            _check_one(member.config)
+    show_list(f"The series has {counted(len(members), 'run')}", (each.name for each in members))
+
+
+def _check_one(config: dict[str, Any]) -> None:
+    check_unchanged(source_paths(config), config["checksums"])
     taken = take_in(**intake_settings(config))
     show_list("What was read", taken.findings.notes)
     design = examine(taken.data, taken.screened, **design_settings(config))

@@ -6,16 +6,19 @@ from typing import Any
 
 from pellucid.errors import one_line
 from pellucid.findings import counted
+from pellucid.layout import SERIES_FOLDER
 
 SHOWN_MARKERS = 6
 SHOWN_PATTERNS = 5
 SHOWN_PANEL = 12
+SCORES = {"evnet_trustworthiness": "trustworthiness", "score": "panel's score"}
+UP_TO_DATE = "Nothing to do: the results are up to date.\n"
 SIGNS = {"up": "", "down": " (low)"}
 
 
 def show_outcome(summary: Mapping[str, Any], out: Path, *, is_new: bool) -> None:
     """Print the top markers and patterns, any warnings, the verdict, and where the report is."""
-    print("" if is_new else "Nothing to do: the results are up to date.\n")
+    print("" if is_new else UP_TO_DATE)
     print(
         f"Mapped {summary['n_obs']:,} rows of {counted(summary['n_vars'], 'feature')}. Top markers:"
     )
@@ -36,6 +39,21 @@ def show_outcome(summary: Mapping[str, Any], out: Path, *, is_new: bool) -> None
     if "verdict" in summary:
         show_verdict(summary)
     print(f"\nReport: {out / 'report.html'}")
+
+
+def show_series(summary: Mapping[str, Any], out: Path, *, is_new: bool) -> None:
+    """Print one line for each run, and where their comparison is."""
+    print("" if is_new else UP_TO_DATE)
+    width = max(len(row["run"]) for row in summary["runs"])
+    for row in summary["runs"]:
+        facts = [f"{row['n_obs']:,} rows", counted(row["n_regions"], "region")]
+        facts += [f"{title} {row[name]:.3f}" for name, title in SCORES.items() if row.get(name)]
+        facts += filter(
+            None, [row.get("verdict"), row["n_warnings"] and counted(row["n_warnings"], "warning")]
+        )
+        print(f"{row['run']:<{width}}  {', '.join(facts)}")
+    print(f"\nEach run's report is under {out / SERIES_FOLDER}")
+    print(f"Comparison: {out / 'tables/comparison.tsv'}")
 
 
 def show_verdict(summary: Mapping[str, Any]) -> None:

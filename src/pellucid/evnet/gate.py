@@ -45,6 +45,10 @@ class Gate:
         self.weights.mul_(is_open)
         self.curve.index_copy_(0, number.long()[None] - 1, is_open.sum()[None])
 
+    def state(self) -> list[Tensor]:
+        """Return every tensor that a step changes."""
+        return [self.curve, *self.optimizer.state()]
+
     def _allowed(self, progress: Tensor) -> Tensor:
         start, end = CLOSING
         fallen = ((progress - start) / (end - start)).clamp(0, 1)

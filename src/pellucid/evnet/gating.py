@@ -53,6 +53,9 @@ class GatedTrainer(Trainer):
         self.gate.step((at_gated * self.loadings).sum(dim=1), now.number)
         return gradient
 
+    def state(self) -> list[Tensor]:
+        return [*super().state(), *self.gate.state()]
+
 
 def train_gate(
     x: Matrix,

@@ -11,11 +11,11 @@ from torch import Tensor, nn
 from pellucid.evnet.batches import interpolated_batches
 from pellucid.evnet.gate import Gate
 from pellucid.evnet.mapping import Mapping
-from pellucid.evnet.training import reported
 from pellucid.matrix import Matrix, column_means, to_dense
 from pellucid.network import SLOPE, Network
 from pellucid.optimizers import check_finite
 from pellucid.pca import PrincipalAxes
+from pellucid.stepping import training_steps
 
 PROJECTION_WIDTHS = (200, 200, 200, 80)
 EMBEDDING_WIDTH = 200
@@ -68,10 +68,14 @@ def train_as_published(
     def fetch(rows: Tensor) -> Tensor:
         return torch.as_tensor(to_dense(x[rows.cpu().numpy()]) - mean, device=device)
 
+    def state() -> list[Tensor]:
+        moments = (tensor for each in optimizer.state.values() for tensor in each.values())
+        return [*blocks.state_dict().values(), *moments, *(gate.state() if gate else [])]
+
     batches = interpolated_batches(fetch, neighbors, min(BATCH, x.shape[0]), generator, REACH)
-    for step in reported(steps):
+    for step, batch in training_steps(steps, batches, state):
         gated = weights.clone().requires_grad_(gate is not None)
-        loss = paper_loss(*_forward(blocks, next(batches) * gated), nu)
+        loss = paper_loss(*_forward(blocks, batch * gated), nu)
         check_finite(loss)
         optimizer.zero_grad()
         loss.backward()

@@ -1,7 +1,5 @@
 """Train the network on rows and their interpolated copies."""
 
-import logging
-import time
 from collections.abc import Iterator
 
 import torch
@@ -13,14 +11,12 @@ from pellucid.evnet.loss import loss_gradient, standardise
 from pellucid.evnet.recipe import Recipe, Settings
 from pellucid.network import Network
 from pellucid.optimizers import Adam, WhitenedDescent, check_finite
+from pellucid.stepping import training_steps
 
 WHITEN_EVERY, MOST_WHITENINGS = 40, 50
 # The covariances move fastest at the start, so they are measured more often there.
 EARLY_WHITENINGS = (1, 2, 4, 8, 16)
-SECONDS_BETWEEN_REPORTS = 5
 ROWS_FOR_SPREAD = 8192
-
-logger = logging.getLogger(__name__)
 
 
 class Trainer:
@@ -61,16 +57,20 @@ class Trainer:
         self.outer.step([at_scale, *at_weights, *at_biases], now.outer_rate, now.number)
         return gradients[0]
 
+    def state(self) -> list[Tensor]:
+        """Return every tensor that a step changes."""
+        return self.outer.state() + [tensor for each in self.inner for tensor in each.state()]
+
     def run(self, batches: Iterator[Tensor]) -> None:
         """Take every step of the recipe."""
         schedule = self.recipe.schedule().to(self.scale.device)
         replay = recorded(lambda batch, now: self.step(batch, Settings(*now)), self.scale.device)
         interval = max(WHITEN_EVERY, self.recipe.steps // MOST_WHITENINGS)
-        for number in reported(self.recipe.steps):
+        for number, batch in training_steps(self.recipe.steps, batches, self.state):
             if number % interval == 0 or number in EARLY_WHITENINGS:
-                self.step(next(batches), Settings(*schedule[number]), whiten=True)
+                self.step(batch, Settings(*schedule[number]), whiten=True)
             else:
-                replay(next(batches), schedule[number])
+                replay(batch, schedule[number])
         check_finite(self.scale)
 
 
@@ -82,16 +82,6 @@ def train(
     trainer.run(interpolated_batches(rows_of(points), neighbors, recipe.batch, generator))
     _freeze_output(trainer.network, points, trainer.scale)
     return trainer.network
-
-
-def reported(steps: int) -> Iterator[int]:
-    """Count the steps, and log the progress now and then."""
-    last_report = time.monotonic()
-    for step in range(steps):
-        if time.monotonic() - last_report > SECONDS_BETWEEN_REPORTS:
-            logger.info("%d%% trained", 100 * step // steps)
-            last_report = time.monotonic()
-        yield step
 
 
 def _freeze_output(network: Network, points: Tensor, scale: Tensor) -> None:

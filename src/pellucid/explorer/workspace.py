@@ -12,7 +12,7 @@ from typing import IO, Any
 from pellucid.errors import InputError
 from pellucid.explorer.job import Job
 from pellucid.readers.dispatch import read
-from pellucid.settings import demo_settings, read_config, resolve
+from pellucid.workflow.settings import demo_settings, read_config, resolve
 
 # The settings that the page may change. None of them names a file.
 SETTINGS = (
@@ -119,7 +119,8 @@ class Workspace:
 
     def _base(self, source: Mapping[str, str]) -> dict[str, Any]:
         if "result" in source:
-            return read_config(self.file(source["result"], "config.yaml"))
+            # The new run is of the input as it is now.
+            return read_config(self.file(source["result"], "config.yaml")) | {"checksums": {}}
         if "demo" in source:
             return demo_settings()
         keys = {name: source[name] for name in ("input", "samples") if source.get(name)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,8 +16,9 @@ from pellucid.panel.intervals import CROSS_VALIDATION, gain, interval
 from pellucid.panel.samples import Samples
 from pellucid.panel.study import Study
 from pellucid.panel.target import Target
-from pellucid.panel.validation import Outcome, curve_sizes, splits, validate
-from pellucid.store import under
+from pellucid.panel.validation import Outcome, Split, curve_sizes, splits, validate
+from pellucid.resuming import gathered
+from pellucid.store import named, under
 
 MODELS = {
     "references": "the panel, levelled by references",
@@ -38,12 +40,15 @@ def run_share(
     permutations: int | None,
 ) -> dict[str, NDArray]:
     """Do every `n_shares`-th split and permutation. The shares together are the same for any."""
-    tests = testing.Tests(study, permutations).statistics(share, n_shares)
-    arrays = {f"test.{name}": statistics for name, statistics in tests.items()}
-    for at, split in list(enumerate(splits(study, n_folds)))[share::n_shares]:
-        outcome = validate(study, split, size)
-        arrays |= {f"{split.kind}.{at}.{name}": array for name, array in outcome.items()}
-    return arrays
+
+    def tested() -> dict[str, NDArray]:
+        return named("test", testing.Tests(study, permutations).statistics(share, n_shares))
+
+    def validated(at: int, split: Split) -> dict[str, NDArray]:
+        return named(f"{split.kind}.{at}", validate(study, split, size))
+
+    own = list(enumerate(splits(study, n_folds)))[share::n_shares]
+    return gathered([tested, *(partial(validated, *each) for each in own)])
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from pellucid.panel.frozen import FrozenPanel
 from pellucid.placing.reference import Reference, run_settings
 from pellucid.preparation.fitted import Preparation
 from pellucid.preparation.typical import Typical
-from pellucid.settings import read_config, resolve
 from pellucid.store import check_format, read_model
+from pellucid.workflow.settings import read_config, resolve
 
 ESTIMATORS = {
     "evnet": "EVNet",

@@ -13,6 +13,7 @@ from torch import Tensor
 from pellucid.devices import recorded
 from pellucid.network import Network
 from pellucid.optimizers import Adam, check_finite
+from pellucid.stepping import training_steps
 
 WIDTHS = (128, 64)
 BATCH = 128
@@ -109,8 +110,9 @@ def train_encoder(
     number = torch.arange(1.0, steps + 1, device=device)
     pace = (number / 10).clamp_max(1) * (1 - (number - 1) / steps)
     replay, batches = recorded(step, device), _batches(sources, target, rng, device)
-    for now in torch.stack([number, RATE * pace], dim=1):
-        replay(now, *next(batches))
+    schedule = torch.stack([number, RATE * pace], dim=1)
+    for at, batch in training_steps(steps, batches, lambda: first.state() + others.state()):
+        replay(schedule[at], *batch)
     check_finite(encoder.weights[-1])
     read = sources[design.reads]
     encoder.weights[0].div_(read.spread)

@@ -6,11 +6,18 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 
 def write_facts(path: Path, **facts: Any) -> None:
     """Write a step's facts."""
     text = json.dumps(facts, indent=2, ensure_ascii=False, default=_plain)
     path.write_text(text + "\n", encoding="utf-8")
+
+
+def write_settings(path: Path, settings: dict[str, Any]) -> None:
+    """Write settings as a file that the command takes."""
+    path.write_text(yaml.safe_dump(settings, sort_keys=False, allow_unicode=True), encoding="utf-8")
 
 
 def leave_empty(*paths: Path) -> None:

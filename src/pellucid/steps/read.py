@@ -1,11 +1,11 @@
 """Read the input and check its quality."""
 
-import hashlib
 from pathlib import Path
 from typing import Any
 
+from pellucid.layout import source_paths
 from pellucid.preparation.kinds import KINDS
-from pellucid.readers.sniff import files_of
+from pellucid.provenance import checksums_of, content_digest
 from pellucid.steps.facts import versions, write_facts
 from pellucid.steps.files import write_h5ad, write_part, write_table
 from pellucid.study.intake import take_in
@@ -48,16 +48,8 @@ def run(
             )
             for reason, count in count_reasons(reasons).items()
         ],
-        input_sha256=_checksum([file for path in paths for file in files_of(path)]),
+        input_sha256=content_digest(*intake["input"]),
+        checksums=checksums_of(source_paths(intake)),
         versions=versions("anndata", "numpy", "pandas", "scipy"),
         **vars(taken.findings),
     )
-
-
-def _checksum(files: list[Path]) -> str:
-    """Return the SHA-256 of the files' contents, one after another."""
-    digest = hashlib.sha256()
-    for path in files:
-        with path.open("rb") as file:
-            hashlib.file_digest(file, lambda: digest)
-    return digest.hexdigest()

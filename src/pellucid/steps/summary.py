@@ -4,10 +4,8 @@ import platform
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from pellucid.ownership import checksum
-from pellucid.steps.facts import read_facts, write_facts
+from pellucid.steps.facts import read_facts, write_facts, write_settings
 from pellucid.store import FORMAT_VERSION
 
 TOP_MARKERS = 10
@@ -38,9 +36,7 @@ def run(
             {k: v for k, v in m.items() if k != "region"} for m in own[:TOP_MARKERS]
         ]
     write_facts(summary, **found, seed=config["seed"])
-    resolved.write_text(
-        yaml.safe_dump(config, sort_keys=False, allow_unicode=True), encoding="utf-8"
-    )
+    write_settings(resolved, config | {"checksums": found["checksums"]})
     stored = [path for path in models if path.stat().st_size]
     write_facts(
         manifest,

@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.optimize import minimize
 from torch import Tensor
 
+from pellucid.resuming import Arrays, Checkpoint
 from pellucid.tsne.attraction import Attraction
 from pellucid.tsne.repulsion import Repulsion
 
@@ -53,6 +54,14 @@ class Run:
         """Use momentum, and a gain for each coordinate that grows while its direction holds."""
         rate, momentum = self.pace[0] * y.shape[1] / self.exaggeration, self.pace[1]
         moves, gains, last = torch.zeros_like(y), torch.ones_like(y), np.inf
+        checkpoint = Checkpoint()
+        if saved := checkpoint.saved:
+            y, moves, gains = y.new_tensor(saved["state"])
+            last, self.n_done = float(saved["last"]), checkpoint.n_done
+
+        def state() -> Arrays:
+            return {"state": torch.stack([y, moves, gains]).cpu().numpy(), "last": last}
+
         while self.n_done < self.n_iter:
             checks = self.tol > 0 and self.n_done % CHECK_EVERY == 0
             gradient, cost = self.divergence(y, self.exaggeration, with_cost=checks)
@@ -64,6 +73,7 @@ class Run:
             moves = momentum * moves - rate * gains * gradient
             moves *= (LONGEST_STEP / moves.square().sum(dim=0).sqrt()).clamp(max=1)
             y, self.n_done = y + moves, self.n_done + 1
+            checkpoint.offer(self.n_done, state)
         return y - y.mean(dim=1, keepdim=True)
 
     def lbfgs(self, y: Tensor) -> Tensor:

@@ -1,5 +1,4 @@
 # How the `pellucid` command runs Snakemake. No result depends on these.
-cores: all
 rerun-incomplete: true
 # The default scheduler starts a solver for each choice, and a dozen jobs need none.
 scheduler: greedy

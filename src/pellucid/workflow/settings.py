@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Mapping
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ClassVar
@@ -12,11 +13,14 @@ import yaml
 from jsonschema import Draft202012Validator, ValidationError
 
 from pellucid.errors import InputError, suggestion
-from pellucid.layout import PIPELINE, roles
+from pellucid.layout import PIPELINE
 
 # Settings reach a step as one argument, which Linux limits to 128 kB.
 MAX_SETTINGS_BYTES = 60_000
-MAX_NESTING = 6
+# A file may hold checksums besides, which no step is given.
+MAX_FILE_BYTES = 250_000
+MAX_NESTING = 8
+SERIES = ("datasets", "grid")
 NUMBER = re.compile(r"-?\d{1,20}(\.\d*)?(e[-+]?\d\d?)?")
 
 
@@ -33,8 +37,8 @@ def read_config(path: Path) -> dict[str, Any]:
     """Read a settings file. Its paths are relative to its own folder."""
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_SETTINGS_BYTES + 1)
-        _check_size(len(content))
+            content = file.read(MAX_FILE_BYTES + 1)
+        _check_size(len(content), MAX_FILE_BYTES)
         config = yaml.load(content, _TextLoader) or {}
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
@@ -42,7 +46,7 @@ def read_config(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
     if not isinstance(config, dict):
         raise InputError(f"{path} must hold settings as `name: value` lines")
-    return _with_absolute_paths(_plain(config, [MAX_SETTINGS_BYTES]), path.parent)
+    return with_absolute_paths(plain(config), path.parent)
 
 
 def demo_settings() -> dict[str, Any]:
@@ -55,83 +59,29 @@ def demo_settings() -> dict[str, Any]:
     raise InputError("the demo's data comes with scanpy, but is not there; reinstall scanpy")
 
 
+def defaults() -> dict[str, Any]:
+    """Return every setting's default."""
+    return plain(_shipped("config/config.yaml"))
+
+
 def resolve(given: Mapping[str, Any]) -> dict[str, Any]:
     """Return complete, valid settings. Without an input they are those of the demo."""
-    defaults = yaml.safe_load((PIPELINE / "config/config.yaml").read_bytes())
-    schema = yaml.safe_load((PIPELINE / "workflow/schemas/config.schema.yaml").read_bytes())
+    schema = _shipped("workflow/schemas/config.schema.yaml")
+    # A series is taken apart before this, so these two can only be empty.
+    given = {name: value for name, value in given.items() if value or name not in SERIES}
     if given.get("input") is None:
         given = {**demo_settings(), **{name: v for name, v in given.items() if v is not None}}
-    config = _typed(_merged(defaults, _plain(given, [MAX_SETTINGS_BYTES])), schema)
+    config = _typed(merged(defaults(), plain(given)), schema)
     for error in Draft202012Validator(schema).iter_errors(config):
         raise InputError(_explained(error, schema))
-    _check_size(len(json.dumps(config)))
+    check_settings_size(config)
     if (most := config["tsne"]["max_iter"]) != "auto" and config["tsne"]["step_iter"] >= most:
         raise InputError(
             "the setting tsne.step_iter must be below tsne.max_iter, which includes it"
         )
     if config["label"] is None and (given_alone := _needing_a_label(config)):
         raise InputError(f"{given_alone} is for the panel, which needs --label")
-    return _with_absolute_paths(config, Path.cwd())
-
-
-def intake_settings(config: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the arguments of `take_in`."""
-    named = roles(config)
-    described = [name for name in (config["cell_type"], *config["covariates"]) if name]
-    # An h5ad file keeps its label apart from its features, so a new label need not redo the map.
-    if all(path.endswith(".h5ad") for path in config["input"]) and not config["keep"]:
-        named.pop("label", None)
-        described = []
-    names = ("input", "samples", "subset", "exclude", "drop", "keep", "read", "table", "quality")
-    return {"roles": named, "described": described, **{name: config[name] for name in names}}
-
-
-def design_settings(config: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the arguments of `examine`."""
-    named = roles(config)
-    independent = config["donor"] is not None and "donor" not in named
-    return {
-        "roles": named,
-        "independent": independent,
-        "seed": config["seed"],
-        "design": config["design"],
-        "explain": {name: config["explain"][name] for name in ("groups", "transitions", "rows")},
-    }
-
-
-def cohort_settings(config: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the arguments of `Cohort.read`."""
-    return {
-        "names": roles(config),
-        "independent": design_settings(config)["independent"],
-        "n_folds": config["design"]["n_folds"],
-        **{name: config[name] for name in ("cell_type", "covariates", "positive", "seed")},
-        **{name: config["panel"][name] for name in ("include", "exclude")},
-        "size": validation_settings(config)["size"],
-    }
-
-
-def validation_settings(config: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the arguments of `run_share`."""
-    own = {name: config["panel"][name] for name in ("size", "permutations")}
-    own = {name: None if value == "auto" else value for name, value in own.items()}
-    return own | {"n_folds": config["design"]["n_folds"]}
-
-
-def map_settings(config: Mapping[str, Any], section: str) -> dict[str, Any]:
-    """Return the arguments of the estimator that a section of the settings is named for."""
-    own = {
-        name: None if value == "auto" and name != "extension" else value
-        for name, value in config[section].items()
-    }
-    shared = {"random_state": config["seed"], "device": config["device"]}
-    return own | shared | ({"n_pcs": config["prepare"]["n_pcs"]} if section != "rfphate" else {})
-
-
-def tsne_settings(config: Mapping[str, Any]) -> dict[str, Any]:
-    """Return whether t-SNE runs on any input, and the arguments of `SteppedTSNE`."""
-    own = map_settings(config, "tsne")
-    return {"always": own.pop("run") == "always", "tsne": own}
+    return with_absolute_paths(config, Path.cwd())
 
 
 def _needing_a_label(config: Mapping[str, Any]) -> str:
@@ -140,24 +90,40 @@ def _needing_a_label(config: Mapping[str, Any]) -> str:
         "--cell-type": config["cell_type"],
         "--covariates": config["covariates"],
         "--positive": config["positive"],
-        "--panel-size": validation_settings(config)["size"],
+        "--panel-size": config["panel"]["size"] != "auto",
         "--panel-include": config["panel"]["include"],
         "--panel-exclude": config["panel"]["exclude"],
     }
     return next((option for option, value in options.items() if value), "")
 
 
-def _merged(defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    merged = dict(defaults)
+def merged(base: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Lay settings over others, section by section."""
+    found = dict(base)
     for name, value in given.items():
-        if isinstance(defaults.get(name), dict) and isinstance(value, dict | None):
-            value = _merged(defaults[name], value or {})
-        merged[name] = value
-    return merged
+        if isinstance(base.get(name), dict) and isinstance(value, dict | None):
+            value = merged(base[name], value or {})
+        found[name] = value
+    return found
+
+
+def plain(value: Any) -> Any:
+    """Return a copy of what YAML made, in JSON's types."""
+    return _plain(value, [MAX_SETTINGS_BYTES])
+
+
+def check_settings_size(config: Mapping[str, Any]) -> None:
+    """Refuse settings that are too long to hand to a step."""
+    _check_size(len(json.dumps({**config, "checksums": None})), MAX_SETTINGS_BYTES)
+
+
+@cache
+def _shipped(name: str) -> dict[str, Any]:
+    return yaml.safe_load((PIPELINE / name).read_bytes())
 
 
 def _plain(value: Any, budget: list[int], depth: int = 0) -> Any:
-    """Return what YAML made in JSON's types. `budget` bounds what aliases may expand to."""
+    """`budget` bounds what aliases may expand to."""
     budget[0] -= 1
     if depth > MAX_NESTING or budget[0] < 0:
         raise InputError("the settings nest or repeat past any real use; simplify them")
@@ -209,7 +175,7 @@ def _explained(error: ValidationError, schema: Mapping[str, Any]) -> str:
         ]:
             return f"unknown setting {wrong!r}; did you mean {elsewhere[0]!r}?"
         siblings = [".".join([*path, name]) for name in expected["properties"]]
-        hint = suggestion(wrong, siblings if path else siblings + names)
+        hint = suggestion(wrong, siblings if path else [*siblings, *names, *SERIES])
         return f"unknown setting {wrong!r}; {hint}"
     if error.validator == "enum" and isinstance(error.instance, str):
         hint = suggestion(error.instance, expected["enum"])
@@ -220,12 +186,14 @@ def _explained(error: ValidationError, schema: Mapping[str, Any]) -> str:
     return f"the setting {'.'.join(path)} is {error.instance!r}; {hint}"
 
 
-def _check_size(n_bytes: int) -> None:
-    if n_bytes > MAX_SETTINGS_BYTES:
-        raise InputError(f"the settings are past the limit of {MAX_SETTINGS_BYTES // 1000} kB")
+def _check_size(n_bytes: int, limit: int) -> None:
+    if n_bytes > limit:
+        raise InputError(f"the settings are past the limit of {limit // 1000} kB")
 
 
-def _with_absolute_paths(config: dict[str, Any], folder: Path) -> dict[str, Any]:
+def with_absolute_paths(config: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Take the paths in settings, and in their data sets, as relative to a folder."""
+
     def absolute(value: Any) -> Any:
         if isinstance(value, list):
             return [absolute(item) for item in value]
@@ -233,6 +201,13 @@ def _with_absolute_paths(config: dict[str, Any], folder: Path) -> dict[str, Any]
             str((folder / Path(value).expanduser()).absolute()) if isinstance(value, str) else value
         )
 
+    if isinstance(datasets := config.get("datasets"), dict):
+        config = config | {
+            "datasets": {
+                name: with_absolute_paths(own, folder) if isinstance(own, dict) else own
+                for name, own in datasets.items()
+            }
+        }
     return config | {
         name: absolute(config[name]) for name in ("input", "samples") if name in config
     }

@@ -1,4 +1,4 @@
-"""What ties a Snakemake rule to its step: the command, the settings, and the step's errors."""
+"""What ties a Snakemake rule to its step: the command, and the settings."""
 
 import hashlib
 import json
@@ -26,7 +26,7 @@ def step_command(python: str, name: str) -> Callable[..., list[str]]:
     """Return a rule's `step` param: the command that runs the step on the rule's named files."""
 
     def command(wildcards: Any, input: Any, output: Any) -> list[str]:
-        files = {key: _paths(value) for key, value in (*input.items(), *output.items())}
+        files = [{key: _paths(value) for key, value in each.items()} for each in (input, output)]
         return [python, "-P", str(PACKAGE / "_launch.py"), name, json.dumps(files)]
 
     return command
@@ -34,9 +34,13 @@ def step_command(python: str, name: str) -> Callable[..., list[str]]:
 
 def stamps(paths: Iterable[str]) -> str:
     """Return a digest of the sizes and times of the user's files, which changes when they do."""
-    files = (file for path in paths for file in files_of(Path(path)) if file.exists())
-    seen = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    seen = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in _existing(paths)]
     return hashlib.sha256(json.dumps(seen).encode()).hexdigest()
+
+
+def size_mb(paths: Iterable[str]) -> float:
+    """Return the size of the user's files."""
+    return sum(file.stat().st_size for file in _existing(paths)) / 2**20
 
 
 def declarable(paths: Iterable[str]) -> list[str]:
@@ -44,13 +48,8 @@ def declarable(paths: Iterable[str]) -> list[str]:
     return [path for path in paths if PLAIN_PATH.fullmatch(path) and not Path(path).is_dir()]
 
 
-def reported_error(logs: Iterable[Path], since: float) -> str | None:
-    """Return the first `error:` line with which a step has ended its log since a time."""
-    for log in sorted(logs, key=lambda log: log.stat().st_mtime):
-        lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
-        if log.stat().st_mtime >= since and lines and lines[-1].startswith("error: "):
-            return lines[-1]
-    return None
+def _existing(paths: Iterable[str]) -> list[Path]:
+    return [file for path in paths for file in files_of(Path(path)) if file.exists()]
 
 
 def _paths(value: Any) -> str | list[str]:
