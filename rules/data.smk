@@ -16,7 +16,7 @@ rule read:
         CPU_ENV
     threads: 2
     resources:
-        **asks(4000, 20, input_mb=size_mb(sources)),
+        **asks(2000, 8, input_mb=size_mb(sources)),
     params:
         settings=settings("read", intake=intake_settings(config), stamps=stamps(sources)),
         step=step("read"),
