@@ -4,7 +4,7 @@ import numpy as np
 from common import DATA, FILES, correct, splits
 
 import pellucid
-from pellucid.mixing import batch_mixing
+from pellucid.common.mixing import batch_mixing
 
 data = pellucid.read(DATA / FILES["mixology"])
 singlets = (data.obs["demuxlet_call"] == "singlet").to_numpy()

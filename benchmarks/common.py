@@ -12,8 +12,8 @@ from scipy.stats import spearmanr
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 import pellucid
-from pellucid.matrix import to_dense
-from pellucid.pca import PrincipalAxes
+from pellucid.common.matrix import to_dense
+from pellucid.common.pca import PrincipalAxes
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 FILES = {

@@ -8,10 +8,10 @@ import torch
 from common import heading, load, row
 
 from pellucid import EVNet
+from pellucid.common.ranking import leading
+from pellucid.common.regions import find_regions
 from pellucid.evnet.evidence import Controls, after_reset
 from pellucid.evnet.explain import membership_gradient
-from pellucid.ranking import leading
-from pellucid.regions import find_regions
 
 PLANTED, TOP, SEEDS = 20, 10, range(3)
 

@@ -9,7 +9,7 @@ import pandas as pd
 from common import correct, heading, load, recall, row, splits
 from methods import METHODS, chosen
 
-from pellucid.copies import copy_groups
+from pellucid.common.copies import copy_groups
 
 sets, methods = chosen(__doc__, ",".join(METHODS))
 heading("data", "method", "accuracy", "recall")

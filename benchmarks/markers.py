@@ -4,7 +4,7 @@ import pandas as pd
 from common import DATA, FILES
 
 import pellucid
-from pellucid.regions import find_regions
+from pellucid.common.regions import find_regions
 
 KNOWN = {
     "B cell": {"CD79A", "CD79B", "MS4A1", "CD19", "TCL1A", "CD37", "VPREB3"},

@@ -8,8 +8,8 @@ import numpy as np
 from common import FILES
 
 from pellucid import EVNet
-from pellucid.matrix import to_dense
-from pellucid.pca import PrincipalAxes
+from pellucid.common.matrix import to_dense
+from pellucid.common.pca import PrincipalAxes
 
 CORES = os.cpu_count()
 

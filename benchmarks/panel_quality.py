@@ -22,7 +22,7 @@ from sklearn.model_selection import GroupKFold
 from sklearn.preprocessing import StandardScaler
 
 import pellucid
-from pellucid.matrix import to_dense
+from pellucid.common.matrix import to_dense
 from pellucid.panel.validation import splits as outer_splits
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))

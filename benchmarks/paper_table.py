@@ -15,8 +15,8 @@ from sklearn.multiclass import OneVsOneClassifier
 from sklearn.svm import LinearSVC
 
 from pellucid import EVNet
-from pellucid.devices import choose_device, describe
 from pellucid.scoreboard.ranks import Ranking, neighbor_scores
+from pellucid.training.devices import choose_device, describe
 
 RRE_ROWS = 2000
 

@@ -16,7 +16,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import pellucid
 from pellucid import PDD
-from pellucid.pca import PrincipalAxes
+from pellucid.common.pca import PrincipalAxes
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import planted

@@ -13,7 +13,7 @@ import numpy as np
 from common import heading, load, mantel, row, timed
 
 from pellucid import RFPHATE
-from pellucid.pca import PrincipalAxes
+from pellucid.common.pca import PrincipalAxes
 
 IMAGES = Path("/usr/share/datasets/fashion-mnist")
 MODELS = {

@@ -16,7 +16,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 
 from pellucid import RFPHATE
-from pellucid.pca import PrincipalAxes
+from pellucid.common.pca import PrincipalAxes
 from pellucid.rfphate.phate import BETA
 
 TREES = 100

@@ -11,7 +11,7 @@ from common import DATA, heading, load, mantel, recall, row, timed
 from sklearn.metrics import roc_auc_score
 
 import pellucid
-from pellucid.pca import PrincipalAxes
+from pellucid.common.pca import PrincipalAxes
 from pellucid.scoreboard.trust import Trust
 from pellucid.study.intake import take_in
 from pellucid.workflow.arguments import intake_settings

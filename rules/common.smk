@@ -9,7 +9,7 @@ from snakemake.settings.types import DeploymentMethod
 from pellucid import __version__, layout
 from pellucid._launch import WORKERS
 from pellucid.layout import RUN, figure_files, result_files, roles, runs, source_paths
-from pellucid.provenance import check_unchanged
+from pellucid.readers.provenance import check_unchanged
 from pellucid.workflow.arguments import cohort_settings, design_settings, intake_settings
 from pellucid.workflow.arguments import map_settings, tsne_settings, validation_settings
 from pellucid.workflow.resources import resources, uses_gpu

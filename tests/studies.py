@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pellucid.findings import Findings
+from pellucid.common.findings import Findings
 from pellucid.panel.cohort import Cohort
 from pellucid.panel.conclusion import Conclusion, unscored
-from pellucid.panel.scores import Scores, run_share
+from pellucid.panel.scores import Scores
+from pellucid.panel.shares import run_share
 from pellucid.panel.study import Study
 from pellucid.panel.testing import too_few
 from pellucid.steps.files import write_h5ad

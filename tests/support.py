@@ -1,5 +1,6 @@
 """Small data sets with known answers, and ways to run the command."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -93,3 +94,9 @@ def command(*arguments, **options):
     return subprocess.run(
         [program, *map(str, arguments)], capture_output=True, text=True, **options
     )
+
+
+def steps_of(ended):
+    """Return the steps that a successful command ran."""
+    assert ended.returncode == 0, ended.stderr
+    return set(re.findall(r"^\d\d:\d\d:\d\d  (\w+)", ended.stdout, re.MULTILINE))

@@ -13,10 +13,10 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from pellucid import InputError
-from pellucid.matrix import column_spreads, count_positive, varying_columns
-from pellucid.mixing import batch_mixing
-from pellucid.pca import PrincipalAxes
-from pellucid.regions import find_regions, silhouette
+from pellucid.common.matrix import column_spreads, count_positive, varying_columns
+from pellucid.common.mixing import batch_mixing
+from pellucid.common.pca import PrincipalAxes
+from pellucid.common.regions import find_regions, silhouette
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
@@ -34,7 +34,7 @@ def test_pca_matches_scikit_learn(form, shape):
 def test_pca_of_very_many_rows_learns_from_a_sample(monkeypatch):
     x = clusters(4000)[0]
     whole = PrincipalAxes.fit(x, 2)
-    monkeypatch.setattr("pellucid.pca.MAX_ROWS", 1000)
+    monkeypatch.setattr("pellucid.common.pca.MAX_ROWS", 1000)
     sampled = PrincipalAxes.fit(x, 2)
     assert np.linalg.svd(whole.loadings.T @ sampled.loadings)[1].min() > 0.99
     assert sampled.variance_ratio(x).sum() == pytest.approx(whole.variance_ratio(x).sum(), rel=0.03)
@@ -45,7 +45,7 @@ def test_sparse_summaries_match_dense_ones_whatever_the_block_size(seed, block):
     x = sparse.csr_matrix(np.random.default_rng(seed).integers(-1, 2, (9, 5)))
     x.data[::4] = 0
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("pellucid.matrix.BLOCK_VALUES", block)
+        patch.setattr("pellucid.common.matrix.BLOCK_VALUES", block)
         for axis in (0, 1):
             np.testing.assert_array_equal(count_positive(x, axis), (x.toarray() > 0).sum(axis))
         np.testing.assert_allclose(column_spreads(x), x.toarray().std(axis=0))

@@ -7,9 +7,10 @@ import anndata as ad
 import numpy as np
 import pytest
 
-from pellucid import PDD, RFPHATE, EVNet, InputError, Preparation, SteppedTSNE, store
-from pellucid.matrix import to_dense
+from pellucid import PDD, RFPHATE, EVNet, InputError, Preparation, SteppedTSNE
+from pellucid.common.matrix import to_dense
 from pellucid.pdd.annotated import table_of
+from pellucid.storage import store
 
 STORED = Path(__file__).with_name("stored")
 RUNS = sorted(path.parent for path in STORED.glob("format-*/*/result.h5ad"))

@@ -14,6 +14,7 @@ WORK = Path("work") / RUN
 RECEIPT = WORK / "published.txt"
 STEP_LOGS = f"logs/*.{RUN}.log"
 SNAKEMAKE_LOG = "logs/snakemake.log"
+MANIFEST = ".pellucid.json"
 LOCK = ".pellucid.lock"
 STEPS_LOCK = "logs/.steps.lock"
 SERIES_FOLDER = "runs"

@@ -14,6 +14,9 @@ import pandas as pd
 from anndata import AnnData
 from matplotlib.figure import Figure
 
+from pellucid.annotated.mapped import Mapped, layer_of
+from pellucid.common.groups import REGIONS
+from pellucid.common.names import display_names
 from pellucid.errors import InputError
 from pellucid.figures import style
 from pellucid.figures.knowledge import knowledge_figure
@@ -21,9 +24,6 @@ from pellucid.figures.maps import map_figure
 from pellucid.figures.markers import gate_figure, ranking_figure, routes_figure
 from pellucid.figures.panel import markers_figure
 from pellucid.figures.sheets import MAX_PANELS, trust_figure, variables_figure
-from pellucid.groups import REGIONS
-from pellucid.mapped import Mapped, layer_of
-from pellucid.names import display_names
 from pellucid.panel.markers import titles
 from pellucid.rfphate.ranking import forest_ranking
 from pellucid.scoreboard.board import maps_in

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from pellucid.arguments import (
+from pellucid.annotated.arguments import (
     N_FOLDS,
     feature_mask,
     held_out_rows,
@@ -23,22 +23,22 @@ from pellucid.arguments import (
     represented,
     row_units,
 )
-from pellucid.attached import model_files
+from pellucid.annotated.attached import model_files
+from pellucid.annotated.mapped import Mapped, layer_of
+from pellucid.common.folds import assign_folds
+from pellucid.common.groups import local_key
+from pellucid.common.matrix import to_dense
+from pellucid.common.pca import PrincipalAxes
+from pellucid.common.regions import named_regions
 from pellucid.errors import InputError
 from pellucid.evnet.estimator import EVNet
-from pellucid.folds import assign_folds
-from pellucid.groups import local_key
 from pellucid.layout import INDEPENDENT
-from pellucid.mapped import Mapped, layer_of
-from pellucid.matrix import to_dense
 from pellucid.panel.estimator import PanelSelector
-from pellucid.pca import PrincipalAxes
 from pellucid.pdd.annotated import slots, table_of
 from pellucid.pdd.estimator import PDD
-from pellucid.regions import named_regions
 from pellucid.rfphate.estimator import RFPHATE
 from pellucid.scoreboard.board import Scoreboard, maps_in
-from pellucid.study.columns import as_groups, as_label, find_column
+from pellucid.study.columns import find_column
 from pellucid.study.decoding import find_features
 from pellucid.study.donors import refuse_replicates
 from pellucid.tsne.estimator import SteppedTSNE
@@ -84,7 +84,7 @@ def evnet(
         coordinates = model.fit_transform(x)
         adata.obs = adata.obs.drop(columns=f"{key}_held_out", errors="ignore")
     else:
-        y = as_label(adata.obs[find_column(label, adata.obs, "label")])
+        y = read_roles(adata, label=label)["label"]
         held_out = held_out_rows(adata, x, y, donor, random_state or 0)
         coordinates = model.fit(x[~held_out], y[~held_out]).transform(x)
         adata.obs[f"{key}_held_out"] = held_out
@@ -115,9 +115,9 @@ def rfphate(
     and `parameters` are those of `pellucid.RFPHATE`.
     """
     used, label = feature_mask(adata, mask_var), find_column(label, adata.obs, "label")
-    donors = None if donor is None else as_groups(adata.obs[find_column(donor, adata.obs, "donor")])
+    read = read_roles(adata, label=label, donor=donor)
     model = RFPHATE(random_state=random_state, **parameters)
-    model.fit(layer_of(adata, layer)[:, used], as_label(adata.obs[label]), donors)
+    model.fit(layer_of(adata, layer)[:, used], read["label"], read.get("donor"))
     _store(adata, key_added, model, model.embedding_.copy(), used)
     adata.uns[key_added] = {"label": label, "metric": model.oob_metric_, "score": model.oob_score_}
     return model

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from pellucid import EVNet, InputError
+from pellucid.common.regions import find_regions
 from pellucid.evnet.attribution import mean_slopes, overall_effects
 from pellucid.evnet.evidence import discriminant_accuracy
-from pellucid.network import Network
-from pellucid.regions import find_regions
+from pellucid.training.network import Network
 
 X, CODES = clusters()
 FRAME = pd.DataFrame(X, columns=[f"f{at}" for at in range(X.shape[1])])

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pellucid.evnet.explain import membership_gradient
 from pellucid.evnet.loss import loss_gradient, structure_loss
 from pellucid.evnet.mapping import Mapping
-from pellucid.network import Network
+from pellucid.training.network import Network
 
 
 def network_with_gradients(sizes, generator):

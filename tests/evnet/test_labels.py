@@ -4,7 +4,7 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 from pellucid import EVNet, InputError
-from pellucid.labels import read_label
+from pellucid.common.labels import read_label
 
 RNG = np.random.default_rng(0)
 CLASSES = np.arange(600) % 2

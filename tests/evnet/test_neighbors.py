@@ -8,7 +8,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from pellucid.evnet.batches import REACH, interpolated_batches, rows_of
 from pellucid.evnet.neighbors import training_neighbors
-from pellucid.neighbor_search import nearest_neighbors
+from pellucid.training.neighbor_search import nearest_neighbors
 
 
 @pytest.mark.parametrize(("n_rows", "least_recall"), [(500, 1.0), (8000, 0.9)])

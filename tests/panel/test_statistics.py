@@ -11,7 +11,7 @@ from scipy import sparse, stats
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
-from pellucid.metrics import metric, weighted_metric
+from pellucid.common.metrics import metric, weighted_metric
 from pellucid.panel.baselines import _path
 from pellucid.panel.differential import differential, q_values
 from pellucid.panel.intervals import interval

@@ -6,7 +6,8 @@ from studies import annotated, concluded, donors_cells, scored
 from support import SHARED, needs_shared
 
 from pellucid import InputError
-from pellucid.panel.scores import Scores, run_share
+from pellucid.panel.scores import Scores
+from pellucid.panel.shares import run_share
 from pellucid.panel.validation import splits, validate
 
 CLASSES = np.array(["control", "case"])

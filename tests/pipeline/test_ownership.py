@@ -2,7 +2,8 @@ import shutil
 
 import pytest
 
-from pellucid import InputError, ownership
+from pellucid import InputError
+from pellucid.storage import ownership
 
 
 @pytest.fixture

@@ -14,7 +14,8 @@ import pandas as pd
 import pytest
 import scanpy as sc
 import yaml
-from support import ROOT, cells, command, patients, saved
+from support import ROOT, cells, command, patients, saved, steps_of
+from system.proving import assert_same_results
 
 from pellucid import EVNet, Preparation
 from pellucid.layout import figure_files, result_files
@@ -22,11 +23,6 @@ from pellucid.layout import figure_files, result_files
 LABEL = 'cell "type" {x} $(touch hacked)'
 HOSTILE_GENE, HOSTILE_CLASS = "=cmd|<b>$x^$", "<script>alert(1)</script>/1"
 OPTIONS = ("--label", LABEL, "--donor", "donor")
-
-
-def steps_of(ended):
-    assert ended.returncode == 0, ended.stderr
-    return set(re.findall(r"^\d\d:\d\d:\d\d  (\w+)", ended.stdout, re.MULTILINE))
 
 
 @pytest.fixture(scope="module")
@@ -143,8 +139,17 @@ def test_a_changed_input_is_read_again_and_a_failure_keeps_the_old_results(first
 
 def test_the_recorded_settings_reproduce_the_run(first, tmp_path):
     assert steps_of(command("run", "--config", first["out"] / "config.yaml", "-o", tmp_path))
-    again, once = (ad.read_h5ad(folder / "result.h5ad") for folder in (tmp_path, first["out"]))
-    np.testing.assert_array_equal(again.obsm["X_evnet"], once.obsm["X_evnet"])
+    assert_same_results(tmp_path, first["out"])
+
+
+def test_the_recorded_settings_follow_a_moved_input_and_notice_a_changed_one(first, tmp_path):
+    config = yaml.safe_load((first["out"] / "config.yaml").read_text())
+    moved = shutil.copy(first["input"], tmp_path)
+    (tmp_path / "c.yaml").write_text(yaml.safe_dump(config | {"input": moved}))
+    assert command("check", "--config", tmp_path / "c.yaml").returncode == 0
+    saved(cells(seed=1), tmp_path, first["input"].stem)
+    ended = command("run", "--config", tmp_path / "c.yaml", "-o", tmp_path / "out")
+    assert "has changed since these settings were recorded" in ended.stderr
 
 
 def test_a_mixed_table_in_3d_with_a_numeric_label_and_batches_and_no_home(tmp_path, monkeypatch):

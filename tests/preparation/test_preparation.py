@@ -9,7 +9,7 @@ from scipy import sparse
 from support import cells, proteins
 
 from pellucid import InputError, Preparation
-from pellucid.matrix import to_dense
+from pellucid.common.matrix import to_dense
 
 
 def with_gaps(seed=0):

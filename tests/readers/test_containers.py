@@ -14,7 +14,7 @@ from scipy import io, sparse
 from support import cells, saved
 
 from pellucid import InputError, read
-from pellucid.names import display_names
+from pellucid.common.names import display_names
 from pellucid.readers.source import CORRECTED
 from pellucid.readers.tidy import settled
 

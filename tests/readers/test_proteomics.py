@@ -160,3 +160,12 @@ def test_an_option_may_name_any_column_of_the_sample_sheet(read_rows, name):
     data = read_rows(*rows, annotations=[name])
     assert data.to_df()["P1"].to_dict() == {"r_0": 100, "r_4": 200}
     assert list(data.var["symbol"]) == ["X"]
+
+
+@pytest.mark.parametrize(("scale", "kind"), [(1e5, "intensities"), (1, "log_intensities")])
+def test_an_mztab_of_logs_is_not_logged_again(scale, kind, tmp_path):
+    header = "PRH\taccession\tprotein_abundance_assay[1]\tprotein_abundance_assay[2]"
+    rows = [f"PRT\tP1000{at}\t{(20 + at) * scale}\t{(21 + at) * scale}" for at in range(3)]
+    (tmp_path / "a.mzTab").write_text("\n".join(["MTD\tmzTab-version\t1.0.0", header, *rows]))
+    data = read(tmp_path / "a.mzTab")
+    assert data.uns["pellucid"]["kind"] == kind and data.X[1, 2] == 23 * scale

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 from support import cells, proteins, said, saved, study
 
-from pellucid.copies import copy_groups, linked
-from pellucid.folds import assign_folds
+from pellucid.common.copies import copy_groups, linked
+from pellucid.common.folds import assign_folds
 from pellucid.study import plasma
 from pellucid.study.association import predictability
 from pellucid.study.columns import as_label, is_classes

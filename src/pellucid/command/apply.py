@@ -5,13 +5,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from pellucid import ownership
 from pellucid.command.display import show_applied
 from pellucid.command.folder import check_inputs, claimed
 from pellucid.errors import InputError
 from pellucid.layout import WORK
 from pellucid.placing.folder import ModelFolder
 from pellucid.steps.apply import run
+from pellucid.storage import ownership
 
 RESULTS = ("result.h5ad", "summary.json", "report.html", "tables/predictions.tsv")
 

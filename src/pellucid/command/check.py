@@ -4,12 +4,12 @@ import json
 from typing import Any
 
 from pellucid.command.display import show_list
-from pellucid.findings import counted
+from pellucid.common.findings import counted
 from pellucid.layout import runs, source_paths
 from pellucid.panel.cohort import Cohort
 from pellucid.panel.testing import too_few
 from pellucid.preparation.kinds import PLANS
-from pellucid.provenance import check_unchanged
+from pellucid.readers.provenance import check_unchanged
 from pellucid.study.design import examine
 from pellucid.study.intake import take_in
 from pellucid.workflow.arguments import cohort_settings, design_settings, intake_settings

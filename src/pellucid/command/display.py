@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from pellucid.common.findings import counted
 from pellucid.errors import one_line
-from pellucid.findings import counted
 from pellucid.layout import SERIES_FOLDER
 
 SHOWN_MARKERS = 6

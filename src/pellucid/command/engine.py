@@ -22,7 +22,7 @@ SETTINGS = WORK / "settings.json"
 # Looking for garbage among its imports would take Snakemake a quarter of its start.
 START = "import gc; gc.set_threshold(200_000); from snakemake.cli import main; main()"
 DONE = re.compile(r"\d+ of \d+ steps \(.*\) done")
-KILLED = re.compile(r"Killed|SIGKILL|exit status 137|OUT_OF_MEMORY")
+KILLED = re.compile(r"Killed|SIGKILL|exit status 137")
 SECONDS_TO_STOP = 20
 LEAST_FREE_BYTES = 2**20
 
@@ -83,18 +83,12 @@ class Engine:
         text = log.read_text(errors="replace")
         if is_out_of_space(text) or shutil.disk_usage(self.out).free < LEAST_FREE_BYTES:
             return out_of_space(self.out)
-        if refusal := re.search(r"sbatch: error: (.*)", text):
-            cause = (
-                f"Slurm refused a job: {refusal[1]}; the settings under resources shape the jobs"
-            )
-        elif "status is: 'TIMEOUT'" in text:
-            cause = "a job ran out of time; raise the setting resources.time_factor"
-        elif KILLED.search(text):
-            cause = "a step was killed, most likely for lack of memory"
-        else:
-            cause = " ".join([line.strip() for line in text.splitlines() if line.strip()][-2:])[
-                -300:
-            ]
+        last_lines = [line.strip() for line in text.splitlines() if line.strip()][-2:]
+        cause = slurm.cause_of_failure(self.out, text, self.started) or (
+            "a step was killed, most likely for lack of memory"
+            if KILLED.search(text)
+            else " ".join(last_lines)[-300:]
+        )
         return f"Snakemake stopped ({cause}); see {log}"
 
     def _environment(self) -> dict[str, str]:

@@ -7,10 +7,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
-from pellucid import ownership
 from pellucid.errors import InputError, is_out_of_space, out_of_space
 from pellucid.layout import LOCK, SNAKEMAKE_LOG, STEP_LOGS, STEPS_LOCK, WORK
 from pellucid.readers.sniff import files_of
+from pellucid.storage import ownership
 
 
 def check_inputs(paths: Iterable[str], out: Path, results: Iterable[str]) -> None:

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from pellucid.atomic import replacing
 from pellucid.layout import PACKAGE, PIPELINE, RECEIPT, WORK
+from pellucid.storage.atomic import replacing
 from pellucid.workflow.wiring import stamps
 
 LEDGER = Path(".snakemake") / "pellucid-ledger"

@@ -5,14 +5,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from pellucid import ownership
 from pellucid.command import freshness, slurm
 from pellucid.command.display import show_outcome, show_series
 from pellucid.command.engine import SETTINGS, Engine
 from pellucid.command.folder import after_earlier_steps, check_inputs, claimed
 from pellucid.errors import InputError
 from pellucid.layout import RECEIPT, SERIES_RESULTS, result_files, source_paths
-from pellucid.provenance import check_unchanged
+from pellucid.readers.provenance import check_unchanged
+from pellucid.storage import ownership
 from pellucid.workflow.series import is_series, members_of
 
 

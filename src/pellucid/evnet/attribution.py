@@ -6,9 +6,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import leaky_relu
 
+from pellucid.common.matrix import Matrix, row_blocks, to_dense
 from pellucid.evnet.mapping import Mapping
-from pellucid.matrix import Matrix, row_blocks, to_dense
-from pellucid.network import SLOPE, Network
+from pellucid.training.network import SLOPE, Network
 
 SEGMENTS = 8
 MAX_BLOCK_COLUMNS = 8192

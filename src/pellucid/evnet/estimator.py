@@ -9,17 +9,17 @@ from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from pellucid.devices import choose_device
+from pellucid.common.labels import read_label
+from pellucid.common.matrix import sample_rows
+from pellucid.common.pca import PrincipalAxes
+from pellucid.common.ranking import shares
 from pellucid.errors import InputError
 from pellucid.evnet.attribution import overall_effects
 from pellucid.evnet.explaining import Explaining
 from pellucid.evnet.fitting import ARCHITECTURES, Plan, fit_map
 from pellucid.evnet.mapping import Mapping
 from pellucid.evnet.recipe import EFFORTS
-from pellucid.labels import read_label
-from pellucid.matrix import sample_rows
-from pellucid.pca import PrincipalAxes
-from pellucid.ranking import shares
+from pellucid.training.devices import choose_device
 
 ROWS_FOR_IMPORTANCE = 512
 

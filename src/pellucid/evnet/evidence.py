@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.vq import vq
 
+from pellucid.common.matrix import Matrix, column_means, column_spreads, sample_rows, to_dense
+from pellucid.common.ranking import leading
 from pellucid.evnet.explain import Groups
-from pellucid.matrix import Matrix, column_means, column_spreads, sample_rows, to_dense
-from pellucid.ranking import leading
 
 TESTED_ROWS = 512
 ROWS_FOR_MATCHING = 4096

@@ -8,9 +8,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from pellucid.common.matrix import Matrix, group_means, inside_and_outside, to_dense
+from pellucid.common.ranking import shares
 from pellucid.evnet.mapping import Mapping
-from pellucid.matrix import Matrix, group_means, inside_and_outside, to_dense
-from pellucid.ranking import shares
 
 LINES = 4096
 ROWS_ON_PATH = 256

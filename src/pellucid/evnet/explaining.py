@@ -8,15 +8,15 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from pellucid.common.groups import check_one_a_row, named_groups, transition_codes
+from pellucid.common.matrix import as_matrix, to_dense
+from pellucid.common.ranking import leading
 from pellucid.errors import InputError
-from pellucid.estimating import MapEstimator
 from pellucid.evnet.attribution import contributions
 from pellucid.evnet.evidence import deletion_tests, held_out_tests
 from pellucid.evnet.explain import Groups
 from pellucid.evnet.mapping import Mapping
-from pellucid.groups import check_one_a_row, named_groups, transition_codes
-from pellucid.matrix import as_matrix, to_dense
-from pellucid.ranking import leading
+from pellucid.training.estimating import MapEstimator
 
 MAX_CONTRIBUTIONS = 2**30
 OTHER_FEATURES = "(all others)"

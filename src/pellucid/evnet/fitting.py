@@ -6,6 +6,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from pellucid.common.matrix import Matrix
+from pellucid.common.pca import PrincipalAxes
 from pellucid.errors import InputError
 from pellucid.evnet import paper
 from pellucid.evnet.gate import Gate
@@ -14,9 +16,7 @@ from pellucid.evnet.mapping import Mapping, network_input
 from pellucid.evnet.neighbors import training_neighbors
 from pellucid.evnet.recipe import Recipe
 from pellucid.evnet.training import train
-from pellucid.matrix import Matrix
-from pellucid.optimizers import check_finite
-from pellucid.pca import PrincipalAxes
+from pellucid.training.optimizers import check_finite
 
 ARCHITECTURES = ("fast", "paper")
 LEAST_SPREAD = 1e-3

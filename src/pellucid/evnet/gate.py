@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from pellucid.optimizers import Adam
+from pellucid.training.optimizers import Adam
 
 INITIAL_WEIGHT = 0.2
 THRESHOLD = 0.1

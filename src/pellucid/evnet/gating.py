@@ -7,14 +7,14 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from pellucid.common.matrix import Matrix, row_blocks, sample_rows, scaled_columns, to_dense
+from pellucid.common.pca import PrincipalAxes
 from pellucid.evnet.batches import interpolated_batches, rows_of
 from pellucid.evnet.gate import Gate
 from pellucid.evnet.mapping import network_input
 from pellucid.evnet.neighbors import training_neighbors
 from pellucid.evnet.recipe import INITIAL_REPULSION, Recipe, Settings
 from pellucid.evnet.training import Trainer
-from pellucid.matrix import Matrix, row_blocks, sample_rows, scaled_columns, to_dense
-from pellucid.pca import PrincipalAxes
 
 # The gate learns from a dense sample on the device, of about this many values.
 SAMPLED_VALUES = 2**26

@@ -1,6 +1,6 @@
 """A trained map as a function: features to principal components to coordinates."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor
 
-from pellucid.devices import SparseRows, as_tensor
-from pellucid.matrix import Matrix
-from pellucid.network import Network
-from pellucid.pca import PrincipalAxes
+from pellucid.common.matrix import Matrix
+from pellucid.common.pca import PrincipalAxes
+from pellucid.storage.store import named, under
+from pellucid.training.devices import SparseRows, as_tensor
+from pellucid.training.network import Network
 
 # Columns whose mean is this many times the spread lose precision unless they are centred first.
 FAR_FROM_ZERO = 30
@@ -74,11 +75,9 @@ class Mapping:
 
     def arrays(self) -> dict[str, NDArray]:
         """Return everything that `from_arrays` needs."""
-        arrays = {f"pca.{name}": array for name, array in asdict(self.pca).items()}
-        return arrays | self.network.arrays()
+        return named("pca", vars(self.pca)) | self.network.arrays()
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, NDArray], device: torch.device) -> Self:
         """Rebuild a mapping on a device."""
-        pca = PrincipalAxes(*(arrays[f"pca.{field.name}"] for field in fields(PrincipalAxes)))
-        return cls(pca, Network.from_arrays(arrays, device))
+        return cls(PrincipalAxes(**under("pca", arrays)), Network.from_arrays(arrays, device))

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from pellucid.neighbor_search import nearest_neighbors, positions
+from pellucid.training.neighbor_search import nearest_neighbors, positions
 
 SPARE_CANDIDATES = 8
 # The ranks of the neighbours whose distances say how crowded a row's surroundings are.

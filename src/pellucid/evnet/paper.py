@@ -8,14 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from pellucid.common.matrix import Matrix, column_means, to_dense
+from pellucid.common.pca import PrincipalAxes
 from pellucid.evnet.batches import interpolated_batches
 from pellucid.evnet.gate import Gate
 from pellucid.evnet.mapping import Mapping
-from pellucid.matrix import Matrix, column_means, to_dense
-from pellucid.network import SLOPE, Network
-from pellucid.optimizers import check_finite
-from pellucid.pca import PrincipalAxes
-from pellucid.stepping import training_steps
+from pellucid.training.network import SLOPE, Network
+from pellucid.training.optimizers import check_finite
+from pellucid.training.stepping import training_steps
 
 PROJECTION_WIDTHS = (200, 200, 200, 80)
 EMBEDDING_WIDTH = 200

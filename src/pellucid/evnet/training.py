@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from pellucid.devices import recorded, training_precision
 from pellucid.evnet.batches import interpolated_batches, rows_of
 from pellucid.evnet.loss import loss_gradient, standardise
 from pellucid.evnet.recipe import Recipe, Settings
-from pellucid.network import Network
-from pellucid.optimizers import Adam, WhitenedDescent, check_finite
-from pellucid.stepping import training_steps
+from pellucid.training.devices import recorded, training_precision
+from pellucid.training.network import Network
+from pellucid.training.optimizers import Adam, WhitenedDescent, check_finite
+from pellucid.training.stepping import training_steps
 
 WHITEN_EVERY, MOST_WHITENINGS = 40, 50
 # The covariances move fastest at the start, so they are measured more often there.

@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pellucid.annotated.mapped import Mapped
+from pellucid.common.groups import REGIONS
+from pellucid.common.heatmap import standardised
+from pellucid.common.matrix import sample_rows
+from pellucid.common.names import safe_key
 from pellucid.errors import InputError, suggestion
-from pellucid.explainer import Explainer
-from pellucid.groups import REGIONS
-from pellucid.heatmap import standardised
-from pellucid.mapped import Mapped
-from pellucid.matrix import sample_rows
-from pellucid.names import safe_key
+from pellucid.evnet.explainer import Explainer
 from pellucid.report.scene import numbers, scene, shown_rows
 from pellucid.steps.files import read_rows, read_slot
 from pellucid.study.columns import feature_column, matching_name

@@ -9,9 +9,9 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from pellucid.common.matrix import sample_rows
 from pellucid.figures.colours import colours_by_class
 from pellucid.figures.style import GREY, shortened
-from pellucid.matrix import sample_rows
 
 MAX_DRAWN_ROWS = 1500
 MAX_CLASSES = 12

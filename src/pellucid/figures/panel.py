@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 from numpy.typing import NDArray
 
+from pellucid.common.metrics import METRIC_TITLES
 from pellucid.figures.colours import colours_by_class
 from pellucid.figures.maps import dots
 from pellucid.figures.style import GREY, PALETTE, shortened
-from pellucid.metrics import METRIC_TITLES
 
 PANEL_INCHES = 3.0
 NAMED_CLASSES, COUNTED_CLASSES = 50, 12

@@ -11,9 +11,9 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from pellucid.common.matrix import sample_rows
 from pellucid.figures.maps import class_colours, dots, number_colours
 from pellucid.figures.style import shortened
-from pellucid.matrix import sample_rows
 
 MAX_PANELS, MAX_COLUMNS, MAX_KEY = 24, 4, 10
 MAX_DRAWN_ROWS = 20_000

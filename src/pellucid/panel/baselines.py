@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pellucid.matrix import Matrix
+from pellucid.common.matrix import Matrix
 from pellucid.panel.shortlist import Scale
 from pellucid.panel.target import Target
 from pellucid.panel.tuning import inner_splits

@@ -11,13 +11,20 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
-from pellucid.copies import copy_groups, donor_units
+from pellucid.common.copies import copy_groups, donor_units
+from pellucid.common.findings import Findings, counted
+from pellucid.common.labels import read_label
 from pellucid.errors import InputError, listing, suggestion
-from pellucid.findings import Findings, counted
-from pellucid.labels import read_label
 from pellucid.panel.pseudobulk import MIN_CELLS
 from pellucid.panel.samples import MANY_ROWS, Samples
-from pellucid.study.columns import as_groups, feature_column, find_column, is_classes, matching_name
+from pellucid.study.columns import (
+    any_column,
+    as_groups,
+    column_names,
+    find_column,
+    is_classes,
+    matching_name,
+)
 from pellucid.study.decoding import find_features
 from pellucid.study.donors import repeated_donors
 from pellucid.study.variables import MAX_LEVELS
@@ -183,13 +190,10 @@ def _covariates(data: AnnData, wanted: Sequence[str], label: str) -> pd.DataFram
     """Return the covariates as numbers, with a column for each level of a category."""
     parts = [data.obs[[]]]
     for name in dict.fromkeys(wanted):
-        name = find_column(
-            name, [*data.obs, *data.var_names.difference(data.obs.columns)], "--covariates"
-        )
+        name = find_column(name, column_names(data), "--covariates")
         if name == label:
             raise InputError(f"--covariates names the label, {name!r}; leave it out")
-        in_obs = name in data.obs
-        column = data.obs[name] if in_obs else feature_column(data, data.var_names.get_loc(name))
+        column = any_column(data, name)
         if pd.api.types.is_numeric_dtype(column):
             parts.append(column.astype(float).where(np.isfinite).to_frame(name))
         elif (groups := as_groups(column)).nunique() <= min(MAX_LEVELS, len(column) / 2):

@@ -8,7 +8,7 @@ so a batch that merely follows the label does not raise a score.
 import numpy as np
 from numpy.typing import NDArray
 
-from pellucid.matrix import group_means
+from pellucid.common.matrix import group_means
 from pellucid.panel.target import Target
 from pellucid.preparation.batches import BatchMeans
 

@@ -5,15 +5,16 @@ from typing import Any, Self
 
 import pandas as pd
 
-from pellucid.findings import counted
-from pellucid.metrics import metric_name
+from pellucid.common.findings import counted
+from pellucid.common.metrics import metric_name
 from pellucid.panel import markers
 from pellucid.panel.cohort import Cohort
 from pellucid.panel.frozen import FrozenPanel
-from pellucid.panel.scores import Scores, explained
+from pellucid.panel.scores import Scores
 from pellucid.panel.stability import Stability
 from pellucid.panel.testing import ALPHA
 from pellucid.panel.tuning import fit_panel
+from pellucid.panel.wording import explained
 from pellucid.study.columns import is_classes
 
 LEADING = 100

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pellucid.matrix import Matrix, as_matrix, to_dense
+from pellucid.common.matrix import Matrix, as_matrix, to_dense
 from pellucid.panel.samples import Samples
 from pellucid.panel.shortlist import Scale
 from pellucid.panel.stability import Stability

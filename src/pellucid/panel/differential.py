@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
-from pellucid.matrix import Matrix, as_matrix, row_blocks, to_dense
+from pellucid.common.matrix import Matrix, as_matrix, row_blocks, to_dense
 from pellucid.panel.samples import summed
 from pellucid.panel.target import Target
 

@@ -12,10 +12,10 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pellucid.copies import copy_groups, donor_units
+from pellucid.common.copies import copy_groups, donor_units
+from pellucid.common.labels import read_label
+from pellucid.common.matrix import Matrix, as_matrix, stored_values, to_dense
 from pellucid.errors import InputError, suggestion
-from pellucid.labels import read_label
-from pellucid.matrix import Matrix, as_matrix, stored_values, to_dense
 from pellucid.panel.describing import described
 from pellucid.panel.samples import Samples, averaged
 from pellucid.panel.shortlist import Wishes

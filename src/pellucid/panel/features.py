@@ -9,7 +9,7 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
-from pellucid.matrix import Matrix, as_matrix, to_dense
+from pellucid.common.matrix import Matrix, as_matrix, to_dense
 from pellucid.panel.pseudobulk import Rows, log_cpm, well_counted
 from pellucid.panel.samples import averaged
 from pellucid.panel.shortlist import Scale, Wishes

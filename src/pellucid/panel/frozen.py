@@ -7,15 +7,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from pellucid.common.findings import counted
+from pellucid.common.matrix import Matrix, to_dense
 from pellucid.errors import InputError, listing
-from pellucid.findings import counted
-from pellucid.matrix import Matrix, to_dense
 from pellucid.panel.features import N_REFERENCES, PROPORTION, Features
 from pellucid.panel.predictor import Head
 from pellucid.preparation.batches import BatchMeans
 from pellucid.preparation.fitted import Preparation
 from pellucid.preparation.typical import Typical
-from pellucid.store import read_model, under, write_model
+from pellucid.storage.store import named, read_model, under, write_model
 
 # With less of the usual features than this, a file's rows are levelled by the references.
 WHOLE_SHARE = 0.8
@@ -88,7 +88,7 @@ class FrozenPanel:
         fields |= {"record": self.record, "type_names": own.type_names}
         fields["levelled"] = own.typical[0].levelled
         corrections = {"batches": own.batches, "mix": head.pop("mix")}
-        arrays = {f"head.{name}": array for name, array in head.items()}
+        arrays = named("head", head)
         arrays |= {
             f"features.{name}": getattr(own, name)
             for name in ("steadiest", "columns", "types", "fill")

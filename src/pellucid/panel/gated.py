@@ -5,8 +5,8 @@ import torch
 from numpy.typing import NDArray
 
 from pellucid.evnet.gate import INITIAL_WEIGHT, Gate
-from pellucid.optimizers import Adam
 from pellucid.panel.shortlist import Shortlist
+from pellucid.training.optimizers import Adam
 
 STEPS = 300
 BATCH = 512

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from pellucid.metrics import metric, weighted_metric
+from pellucid.common.metrics import metric, weighted_metric
 from pellucid.panel.target import Target
 
 RESAMPLES, RESAMPLES_AT_ONCE = 1000, 100

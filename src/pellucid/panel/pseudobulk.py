@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pellucid.matrix import Matrix
+from pellucid.common.matrix import Matrix
 from pellucid.panel.samples import averaged
 
 MIN_CELLS = 10

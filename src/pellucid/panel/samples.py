@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pellucid.labels import Label
-from pellucid.matrix import Matrix, to_dense
+from pellucid.common.labels import Label
+from pellucid.common.matrix import Matrix, to_dense
 from pellucid.panel.target import Target
 
 # A donor with this many rows has cells, and one with fewer has replicates or visits.

@@ -1,24 +1,20 @@
-"""Gather the held-out predictions and the tests into scores, a verdict and tables."""
+"""Gather the held-out predictions and the tests into scores and tables."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pellucid.findings import counted
-from pellucid.metrics import METRIC_TITLES, metric, metric_name
+from pellucid.common.metrics import metric, metric_name
 from pellucid.panel import testing
 from pellucid.panel.intervals import CROSS_VALIDATION, gain, interval
 from pellucid.panel.samples import Samples
 from pellucid.panel.study import Study
 from pellucid.panel.target import Target
-from pellucid.panel.validation import Outcome, Split, curve_sizes, splits, validate
-from pellucid.resuming import gathered
-from pellucid.store import named, under
+from pellucid.panel.validation import Outcome, curve_sizes
+from pellucid.storage.store import under
 
 MODELS = {
     "references": "the panel, levelled by references",
@@ -28,27 +24,6 @@ MODELS = {
     "covariates": "the covariates alone",
     "panel_and_covariates": "the panel with the covariates",
 }
-
-
-def run_share(
-    study: Study,
-    share: int,
-    n_shares: int,
-    *,
-    size: int | None,
-    n_folds: int,
-    permutations: int | None,
-) -> dict[str, NDArray]:
-    """Do every `n_shares`-th split and permutation. The shares together are the same for any."""
-
-    def tested() -> dict[str, NDArray]:
-        return named("test", testing.Tests(study, permutations).statistics(share, n_shares))
-
-    def validated(at: int, split: Split) -> dict[str, NDArray]:
-        return named(f"{split.kind}.{at}", validate(study, split, size))
-
-    own = list(enumerate(splits(study, n_folds)))[share::n_shares]
-    return gathered([tested, *(partial(validated, *each) for each in own)])
 
 
 @dataclass(frozen=True)
@@ -193,32 +168,3 @@ def _error_rates(decisions: NDArray, truth: NDArray) -> dict[str, float | None]:
         name: float((decisions[truth == code] == code).mean()) if code in truth else None
         for name, code in rates.items()
     }
-
-
-def in_words(found: Mapping[str, Any]) -> str:
-    """Return a score with its interval."""
-    return (
-        f"{METRIC_TITLES[found['metric']]} {found['score']:.2f}, 95% interval {found['low']:.2f} "
-        f"to {found['high']:.2f}, where chance gives {found['chance']:.2g}"
-    )
-
-
-def explained(verdict: str, found: Mapping[str, Any], noun: str) -> str:
-    """Return the verdict as a plain sentence."""
-    score = in_words(found)
-    p, who = f"p = {found['p_value']:.2g}", counted(found["n_donors"], noun)
-    by_batch = found["p_values"].get("batch", 1) <= testing.ALPHA
-    if verdict == "confounded":
-        return (
-            f"The batch predicts the label (p = {found['p_values']['batch']:.2g}), and within "
-            f"batches the features do no better than chance ({p}), so a marker may be the batch's."
-        )
-    if verdict == "no signal":
-        return (
-            f"Among these {who}, the features predict the label no better than they do shuffled "
-            f"labels ({p}; {score})."
-        )
-    shuffled = "labels shuffled within batches" if by_batch else "shuffled labels"
-    return (
-        f"The label can be predicted for unseen {noun}s ({score}; {p} against {shuffled}, {who})."
-    )

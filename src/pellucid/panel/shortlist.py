@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pellucid.matrix import Matrix, to_dense
+from pellucid.common.matrix import Matrix, to_dense
 from pellucid.panel.target import Target
 
 LENGTH = 300

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pellucid.matrix import Matrix, stored_values
+from pellucid.common.matrix import Matrix, stored_values
 from pellucid.panel.shortlist import Shortlist, Wishes
 from pellucid.panel.target import Target
 from pellucid.panel.tuning import GATE_SAMPLES, SOFTMAX_SAMPLES, Fit

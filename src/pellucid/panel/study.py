@@ -10,7 +10,7 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
-from pellucid.matrix import Matrix, as_matrix
+from pellucid.common.matrix import Matrix, as_matrix
 from pellucid.panel.cohort import Cohort
 from pellucid.panel.features import Features
 from pellucid.panel.pseudobulk import Rows
@@ -75,6 +75,10 @@ class Study:
     @property
     def has_batches(self) -> bool:
         return bool(self.strata.any())
+
+    def in_batches(self, strata: NDArray) -> NDArray:
+        """Return a column of ones and zeros for each batch, given some samples' `strata`."""
+        return 1.0 * (strata[:, None] == np.flatnonzero(np.unique(self.batches) != ""))
 
     @cached_property
     def whole(self) -> tuple[Features, Matrix]:

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pellucid.folds import assign_folds
+from pellucid.common.folds import assign_folds
+from pellucid.common.sampling import sample_by_class
 
 
 @dataclass(frozen=True)
@@ -63,11 +64,8 @@ class Target:
 
     def sample(self, limit: int, rng: np.random.Generator) -> NDArray:
         """Return at most `limit` samples, taking the classes in turn, so rare ones stay whole."""
-        order = rng.permutation(len(self))
-        if self.n_classes:
-            turns = pd.Series(order).groupby(self.values[order]).cumcount().to_numpy()
-            order = order[np.argsort(turns, kind="stable")]
-        return np.sort(order[:limit])
+        codings = [self.values] if self.n_classes else []
+        return sample_by_class(np.arange(len(self)), codings, limit, rng, kept=len(self))
 
 
 def as_columns(values: NDArray, n_classes: int) -> NDArray:

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from pellucid.folds import assign_folds
-from pellucid.matrix import to_dense
+from pellucid.common.folds import assign_folds
+from pellucid.common.matrix import to_dense
 from pellucid.panel.samples import Samples, averaged, commonest
 from pellucid.panel.shortlist import Scale
 from pellucid.panel.shuffling import Shuffles
@@ -41,7 +41,7 @@ class Tests:
         n_folds = target.n_units if target.n_units <= SINGLY else 5
         folds = assign_folds(target.units, None, n_folds, int(rng.integers(2**31)))
         inputs = {"features": (x, strata, plain), "within_batches": (x, strata, plain)}
-        is_in = 1.0 * (strata[:, None] == np.flatnonzero(np.unique(self.study.batches) != ""))
+        is_in = self.study.in_batches(strata)
         inputs["batch"] = _standardised(is_in), np.zeros_like(strata), plain[:0]
         found = {}
         for name, shuffles in self.shuffles.items():
@@ -117,9 +117,14 @@ def p_value(shares: list[NDArray]) -> float:
     return (1 + count_as_high(shares[0][0], others)) / (1 + len(others))
 
 
+def batch_predicts(p: dict[str, float]) -> bool:
+    """Tell from the tests' p-values whether the batch alone predicts the label."""
+    return p.get("batch", 1) <= ALPHA
+
+
 def verdict(p: dict[str, float]) -> tuple[str, str]:
     """Return the verdict, and the name of the test that decided it."""
-    if p.get("batch", 1) <= ALPHA:
+    if batch_predicts(p):
         return "signal" if p["within_batches"] <= ALPHA else "confounded", "within_batches"
     return "signal" if p["features"] <= ALPHA else "no signal", "features"
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pellucid.common.matrix import Matrix
 from pellucid.errors import InputError
-from pellucid.matrix import Matrix
 from pellucid.panel import calibration
 from pellucid.panel.composition import label_mix, label_slopes, mix_shifts
 from pellucid.panel.heads import fit_heads, with_intercept

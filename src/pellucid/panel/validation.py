@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pellucid.matrix import Matrix, to_dense
+from pellucid.common.matrix import Matrix, to_dense
 from pellucid.panel.baselines import baseline, tuned_baseline
 from pellucid.panel.composition import label_mix, label_slopes, mix_shifts
 from pellucid.panel.study import Study
 from pellucid.panel.target import Target
 from pellucid.panel.tuning import SIZES, SOFTMAX_SAMPLES, Fit, fit_panel
 from pellucid.preparation.recipes import median_fill
+from pellucid.storage.store import named
 
 MOST_BATCH_SPLITS = 10
 MIN_TRAINING_SAMPLES = 4
@@ -66,11 +67,11 @@ def validate(study: Study, split: Split, size: int | None) -> Outcome:
         partial = panel(rows.of_samples(is_out), batches, *masks)
         scores[name] = fit.head(to_dense(partial), batches)
     if study.has_batches:
-        is_in = 1.0 * (study.batches[:, None] == np.unique(study.batches[study.batches != ""]))
+        is_in = study.in_batches(study.strata)
         scores["batch"] = baseline(is_in[is_known], target, is_in[is_out], seed)
     if study.covariates.shape[1]:
         scores |= _with_covariates(study, split, fit, responses)
-    return outcome | {f"model.{name}": _one_column(each) for name, each in scores.items()}
+    return outcome | named("model", {name: _one_column(each) for name, each in scores.items()})
 
 
 def curve_sizes(size: int | None) -> NDArray:

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pellucid.matrix import row_blocks
+from pellucid.common.matrix import row_blocks
 from pellucid.pdd.binning import Binning
 from pellucid.pdd.table import Table
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pellucid.matrix import Matrix
-from pellucid.names import made_unique
+from pellucid.common.matrix import Matrix
+from pellucid.common.names import made_unique
 from pellucid.pdd.estimator import PDD
 from pellucid.pdd.table import Table
 from pellucid.study.columns import as_groups

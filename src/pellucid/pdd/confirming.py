@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pellucid.matrix import row_blocks
+from pellucid.common.matrix import row_blocks
 from pellucid.pdd.address import WORD, Address, class_sets, subset_covers
 from pellucid.pdd.binning import Binning
 from pellucid.pdd.significance import Tables, across_donors, within_batches

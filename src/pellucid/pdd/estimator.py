@@ -28,6 +28,7 @@ from pellucid.pdd.splitting import Replication
 from pellucid.pdd.study import Study, read_classes
 from pellucid.pdd.table import Table
 from pellucid.pdd.votes import Votes
+from pellucid.training.parameters import check_parameters
 
 MIN_ROWS = 6
 WHOLE_NUMBERS = {
@@ -254,11 +255,7 @@ class PDD(ClassifierMixin, BaseEstimator):
         return Address.of(binning, table)
 
     def _check_settings(self) -> None:
-        for name, (low, high) in WHOLE_NUMBERS.items():
-            if not (
-                isinstance(value := getattr(self, name), Integral) and low <= int(value) <= high
-            ):
-                raise InputError(f"{name} is {value!r}; use a whole number from {low} to {high}")
+        check_parameters(self, {}, dict.fromkeys(WHOLE_NUMBERS, 2), WHOLE_NUMBERS)
         if not (isinstance(self.delta, Real) and 0 < self.delta <= 1):
             raise InputError(f"delta is {self.delta!r}; use a share above 0 and up to 1")
 

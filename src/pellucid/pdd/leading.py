@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pellucid.matrix import Matrix, column_means, inside_and_outside, scaled_columns
-from pellucid.pca import PrincipalAxes
+from pellucid.common.matrix import Matrix, column_means, inside_and_outside, scaled_columns
+from pellucid.common.pca import PrincipalAxes
 from pellucid.pdd.table import Table
 
 MAX_ROWS = 10_000

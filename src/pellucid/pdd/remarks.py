@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pellucid.common.findings import Findings, counted
 from pellucid.errors import listing
-from pellucid.findings import Findings, counted
 from pellucid.pdd import growth, mining, spaces
 from pellucid.pdd.discovery import Discovery, can_confirm_link
 from pellucid.pdd.splitting import LEAST_DONORS

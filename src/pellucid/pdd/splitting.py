@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pellucid.copies import copy_groups, donor_units
+from pellucid.common.copies import copy_groups, donor_units
+from pellucid.common.folds import assign_folds
+from pellucid.common.groups import check_one_a_row
+from pellucid.common.matrix import to_dense
 from pellucid.errors import InputError
-from pellucid.folds import assign_folds
-from pellucid.groups import check_one_a_row
-from pellucid.matrix import to_dense
 from pellucid.pdd.table import Table
 
 LEAST_DONORS = 3

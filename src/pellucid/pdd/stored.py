@@ -12,7 +12,7 @@ from pellucid.pdd.binning import Attribute, Binning
 from pellucid.pdd.entities import Clusters
 from pellucid.pdd.table import plain
 from pellucid.pdd.votes import Votes
-from pellucid.store import read_model, write_model
+from pellucid.storage.store import read_model, write_model
 
 KIND = "pdd"
 PLAIN = ("notes_", "warnings_", "n_features_in_", "cluster_names_", "doubts_donors_", "_columns")

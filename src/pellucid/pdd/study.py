@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pellucid.common.labels import read_label
+from pellucid.common.matrix import sample_rows
 from pellucid.errors import InputError
-from pellucid.labels import read_label
-from pellucid.matrix import sample_rows
 from pellucid.pdd.binning import Binning, attribute_of
 from pellucid.pdd.growth import Search
 from pellucid.pdd.leading import leading_columns

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils.validation import check_array
 
+from pellucid.common.matrix import Matrix, as_matrix, stored_values, varying_columns
 from pellucid.errors import InputError, listing
-from pellucid.matrix import Matrix, as_matrix, stored_values, varying_columns
 
 MAX_LEVELS = 50
 ID_NAME = r"(?i)(?:^|[\W_])(?:id|index|identifier)$|(?-i:[a-z]I[Dd])$|^unnamed: 0$"

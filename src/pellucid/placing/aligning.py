@@ -10,15 +10,20 @@ from anndata import AnnData
 from numpy.typing import NDArray
 from scipy import sparse
 
+from pellucid.common.findings import Findings, counted
+from pellucid.common.matrix import Matrix, as_matrix, to_dense
+from pellucid.common.names import folded
 from pellucid.errors import InputError, listing
-from pellucid.findings import Findings, counted
-from pellucid.matrix import Matrix, as_matrix, to_dense
-from pellucid.names import folded
 from pellucid.placing.matching import matches
 from pellucid.placing.reference import Reference
 from pellucid.readers.dispatch import read
 from pellucid.readers.source import CORRECTED, FLAG
-from pellucid.study.columns import as_groups, feature_column, matching_name
+from pellucid.study.columns import (
+    any_column,
+    as_groups,
+    column_names,
+    matching_name,
+)
 from pellucid.study.intake import check_finite
 from pellucid.study.selection import Choice, chosen_rows
 
@@ -111,7 +116,7 @@ def _coded(
     """Yield the features that the new file holds as annotations, or as categories to code."""
     names, orders = reference.var.index, reference.settings["orders"]
     variables = pd.Series(reference.var.get("variable", names), names)
-    offered = [*data.obs.columns, *data.var_names.difference(data.obs.columns)]
+    offered = column_names(data)
     keys = variables.map(folded)
     is_ordered = keys.isin(list(map(folded, orders)))
     is_coded = is_ordered | (columns < 0) & keys.isin(list(map(folded, offered)))
@@ -119,19 +124,16 @@ def _coded(
         own, name = np.flatnonzero(variables == variable), matching_name(variable, offered)
         if name is None:
             continue
-        is_annotation = name in data.obs
-        column = (
-            data.obs[name] if is_annotation else feature_column(data, data.var_names.get_loc(name))
-        )
+        column = any_column(data, name)
         if order := orders.get(matching_name(variable, orders)):
-            codes = _codes(column.rename(name), list(map(str, order)), findings)
+            codes = _codes(column, list(map(str, order)), findings)
             yield own[0], codes + 1
         elif names[own[0]] != variable:
             levels = [each.removeprefix(f"{variable}=") for each in names[own]]
-            codes = _codes(column.rename(name), levels, findings)
+            codes = _codes(column, levels, findings)
             for code, at in enumerate(own.tolist()):
                 yield at, np.where(np.isnan(codes), np.nan, codes == code)
-        elif is_annotation and pd.api.types.is_numeric_dtype(column):
+        elif name in data.obs and pd.api.types.is_numeric_dtype(column):
             yield own[0], column.to_numpy(dtype=float, na_value=np.nan)
 
 

@@ -10,16 +10,16 @@ from anndata import AnnData
 from numpy.typing import NDArray
 from scipy import sparse
 
+from pellucid.common.findings import Findings, counted
+from pellucid.common.groups import REGIONS
+from pellucid.common.matrix import Matrix
+from pellucid.common.merging import merge
+from pellucid.common.names import make_way, safe_key
 from pellucid.errors import InputError, listing
-from pellucid.findings import Findings, counted
-from pellucid.groups import REGIONS
 from pellucid.layout import INDEPENDENT
-from pellucid.matrix import Matrix
-from pellucid.merging import merge
-from pellucid.names import free_name, safe_key
 from pellucid.panel.frozen import FrozenPanel
-from pellucid.panel.scores import in_words
 from pellucid.panel.study import named_as_types
+from pellucid.panel.wording import in_words
 from pellucid.placing import maps
 from pellucid.placing.aligning import Aligned
 from pellucid.placing.folder import ModelFolder
@@ -171,9 +171,7 @@ def _result(new: Aligned, placed: AnnData) -> AnnData:
     data = new.data
     data.uns.pop("pellucid")
     data.obs, data.var = (axis.drop(columns=FLAG, errors="ignore") for axis in (data.obs, data.var))
-    if "input" in data.layers:
-        spare = free_name("input", data.layers)
-        data.layers[spare] = data.layers.pop("input")
+    make_way(data.layers, "input")
     data.layers["input"] = data.X
     if placed.X is not None:
         shared = new.columns >= 0

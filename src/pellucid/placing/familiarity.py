@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.vq import kmeans2, vq
 
-from pellucid.matrix import Matrix, group_means, squared_distances, to_dense
-from pellucid.pca import PrincipalAxes
+from pellucid.common.matrix import Matrix, group_means, squared_distances, to_dense
+from pellucid.common.pca import PrincipalAxes
 
 MAX_AXES, MAX_CENTRES, ROWS_PER_CENTRE = 30, 24, 40
 NEIGHBORS = 15

@@ -7,17 +7,17 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import yaml
 
 import pellucid
 from pellucid.errors import InputError, listing
-from pellucid.layout import roles
-from pellucid.ownership import checksum
+from pellucid.layout import ROLES, roles
 from pellucid.panel.frozen import FrozenPanel
 from pellucid.placing.reference import Reference, run_settings
 from pellucid.preparation.fitted import Preparation
 from pellucid.preparation.typical import Typical
-from pellucid.store import check_format, read_model
-from pellucid.workflow.settings import read_config, resolve
+from pellucid.storage.ownership import checksum
+from pellucid.storage.store import check_format, read_model
 
 ESTIMATORS = {
     "evnet": "EVNet",
@@ -84,8 +84,7 @@ class ModelFolder:
         """Return the record of the run or, for a model from before 0.4.0, what is known of it."""
         if "reference" in self.files:
             return Reference.load(self.files["reference"])
-        preparation, settings = self.preparation(), self.run / "config.yaml"
-        config = resolve({"input": ".", **(read_config(settings) if settings.exists() else {})})
+        preparation, config = self.preparation(), self._old_settings()
         names = roles(config | {"batch": preparation.batch})
         known = run_settings(names, config["read"], config["table"]["types"])
         var = pd.DataFrame(index=preparation.names_in_)
@@ -95,6 +94,19 @@ class ModelFolder:
             var["variable_type"] = np.select(kinds, ["category", "ordered"], "number")
         is_counts = preparation.kind_.endswith("counts")
         return Reference(var, Typical(np.full(len(var), 0 if is_counts else np.nan), ""), known)
+
+    def _old_settings(self) -> dict[str, Any]:
+        """Return what the run's own `config.yaml` says of its reading, if that is still there."""
+        path, read = self.run / "config.yaml", {"matrix": "auto", "part": None}
+        try:
+            found = yaml.safe_load(path.read_bytes()) if path.exists() else {}
+            names = {role: found.get(role) and str(found[role]) for role in ROLES}
+            return names | {
+                "read": read | found.get("read", {}),
+                "table": {"types": {}} | found.get("table", {}),
+            }
+        except (yaml.YAMLError, AttributeError, TypeError) as error:
+            raise InputError(f"{path} is damaged; restore it") from error
 
 
 def _is_whole(path: Path | None, digest: str | None) -> bool:

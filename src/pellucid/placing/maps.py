@@ -5,14 +5,14 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
-from pellucid.findings import Findings, counted
-from pellucid.groups import PATTERNS, REGIONS
-from pellucid.matrix import as_matrix
+from pellucid.common.findings import Findings, counted
+from pellucid.common.groups import PATTERNS, REGIONS
+from pellucid.common.matrix import as_matrix
+from pellucid.common.regions import nearest_regions
 from pellucid.placing.aligning import Aligned
 from pellucid.placing.folder import ESTIMATORS, ModelFolder
 from pellucid.placing.reference import Reference, uncorrected
 from pellucid.preparation.fitted import UNMEASURED
-from pellucid.regions import nearest_regions
 from pellucid.study.columns import feature_column
 
 MAPS = [name for name in ESTIMATORS if name != "pdd"]

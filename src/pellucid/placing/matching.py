@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pellucid.names import display_names, loose
+from pellucid.common.names import display_names, loose
 
 ENSEMBL = r"(ENS[A-Z]*G\d{11})"
 

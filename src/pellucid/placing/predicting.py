@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pellucid.copies import copy_groups
+from pellucid.common.copies import copy_groups
+from pellucid.common.findings import Findings, counted
+from pellucid.common.labels import Label
+from pellucid.common.matrix import to_dense
 from pellucid.errors import InputError, listing
-from pellucid.findings import Findings, counted
-from pellucid.labels import Label
-from pellucid.matrix import to_dense
 from pellucid.panel.features import PROPORTION
 from pellucid.panel.frozen import FrozenPanel
 from pellucid.panel.pseudobulk import Rows

@@ -9,13 +9,13 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
-from pellucid.matrix import Matrix, as_matrix
-from pellucid.names import folded
-from pellucid.pca import PrincipalAxes
+from pellucid.common.matrix import Matrix, as_matrix
+from pellucid.common.names import folded
+from pellucid.common.pca import PrincipalAxes
 from pellucid.placing.familiarity import Familiarity
 from pellucid.preparation.fitted import Preparation
 from pellucid.preparation.typical import Typical
-from pellucid.store import read_model, under, write_model
+from pellucid.storage.store import named, read_model, under, write_model
 from pellucid.study.columns import as_groups, feature_column
 
 # A row this many times deeper or shallower than any training row is on another scale.
@@ -70,7 +70,7 @@ class Reference:
         fields |= {"levelled": self.typical.levelled, "settings": self.settings}
         arrays = {"typical": self.typical.values, "levels": self.levels, "centres": self.centres}
         for part in ("familiarity", "axes"):
-            arrays |= {f"{part}.{name}": each for name, each in vars(getattr(self, part)).items()}
+            arrays |= named(part, vars(getattr(self, part)))
         write_model(path, "reference", fields, arrays)
 
     @classmethod

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pellucid.matrix import Matrix, column_means, group_means
-from pellucid.store import under
+from pellucid.common.matrix import Matrix, column_means, group_means
+from pellucid.storage.store import under
 
 # A batch's mean is drawn towards the overall mean by this many rows, so a tiny batch barely moves.
 PRIOR_ROWS = 2

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pellucid.common.findings import counted
+from pellucid.common.matrix import Matrix, as_matrix, stored_values, to_dense
 from pellucid.errors import InputError, listing, suggestion
-from pellucid.findings import counted
-from pellucid.matrix import Matrix, as_matrix, stored_values, to_dense
 from pellucid.preparation import recipes
 from pellucid.preparation.batches import BatchMeans
 from pellucid.preparation.kinds import KINDS, check_values, detect_kind
 from pellucid.preparation.stages import STAGES, LogDepth, MatchProfile, apply
-from pellucid.store import read_model, under, write_model
+from pellucid.storage.store import named, read_model, under, write_model
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -151,7 +151,7 @@ class Preparation:
         for group in STAGE_LISTS:
             fields[group] = [names[type(stage)] for stage in getattr(self._recipe, group)]
             for at, stage in enumerate(getattr(self._recipe, group)):
-                arrays |= {f"{group}.{at}.{name}": array for name, array in vars(stage).items()}
+                arrays |= named(f"{group}.{at}", vars(stage))
         if self._batches:
             self._batches.store("batches", fields, arrays)
         write_model(path, "preparation", fields, arrays)

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from pellucid.common.matrix import Matrix, stored_values, to_dense
 from pellucid.errors import InputError
-from pellucid.matrix import Matrix, stored_values, to_dense
 
 KINDS = {
     "counts": "counts",

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from pellucid.findings import counted
-from pellucid.matrix import Matrix, count_positive, row_sums, varying_columns
+from pellucid.common.findings import counted
+from pellucid.common.matrix import Matrix, count_positive, row_sums, varying_columns
 from pellucid.preparation import stages
 from pellucid.preparation.kinds import LEAST_ABSOLUTE_LOG, zeros_mean_missing
 from pellucid.preparation.stages import Stage

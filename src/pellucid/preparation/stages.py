@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pellucid.matrix import Matrix, row_sums
+from pellucid.common.matrix import Matrix, row_sums
 
 
 class Stage(Protocol):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pellucid.matrix import Matrix, column_means, scaled_columns, to_dense
+from pellucid.common.matrix import Matrix, column_means, scaled_columns, to_dense
 from pellucid.preparation.recipes import by_column
 from pellucid.preparation.stages import MatchProfile, log_intensities
 

@@ -11,9 +11,9 @@ import anndata as ad
 import h5py
 from anndata import AnnData
 
+from pellucid.common.matrix import as_matrix
+from pellucid.common.names import free_name
 from pellucid.errors import InputError, listing, suggestion
-from pellucid.matrix import as_matrix
-from pellucid.names import free_name
 from pellucid.preparation.kinds import has_negatives
 from pellucid.readers.limits import check_memory, check_shape
 from pellucid.readers.source import Request, choose_part, described

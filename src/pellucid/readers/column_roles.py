@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from pellucid.names import loose
+from pellucid.common.names import loose
 from pellucid.readers.cells import Numbers, as_ids
 from pellucid.readers.orientation import ACCESSION, FEATURE_HEADER
 

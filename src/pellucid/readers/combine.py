@@ -7,9 +7,9 @@ import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
+from pellucid.common.findings import counted
+from pellucid.common.names import bare, loose
 from pellucid.errors import InputError, listing
-from pellucid.findings import counted
-from pellucid.names import bare, loose
 from pellucid.readers.source import CORRECTED, described
 
 

@@ -6,9 +6,9 @@ import pyarrow as pa
 from anndata import AnnData
 from numpy.typing import NDArray
 
+from pellucid.common.findings import counted
+from pellucid.common.names import bare_if_distinct
 from pellucid.errors import InputError, listing
-from pellucid.findings import counted
-from pellucid.names import bare_if_distinct
 from pellucid.readers.cells import as_annotation, as_ids, as_numbers, as_text, is_blank
 from pellucid.readers.limits import check_memory
 from pellucid.readers.proteins import matching, reasons_from_ids, reasons_from_rules

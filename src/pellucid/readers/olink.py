@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
+from pellucid.common.names import loose
 from pellucid.errors import InputError
-from pellucid.names import loose
 from pellucid.readers.cells import as_ids
 from pellucid.readers.sheet import Sheet
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from pellucid.names import id_key, loose
+from pellucid.common.names import id_key, loose
 
 FEATURE_HEADER = re.compile(
     r"(majority|pg|ensembl|hgnc|hugo|entrez)?"

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from pellucid.names import loose
+from pellucid.common.names import loose
+from pellucid.preparation.kinds import LOG_CEILING
 from pellucid.readers.vendors import CONTAMINANT_ID, DECOY_ID
 
 
@@ -59,4 +60,13 @@ def is_native(group: str) -> bool:
     names = (re.sub(r"^(sp|tr)\|", "", member) for member in members)
     return any(
         not re.match(CONTAMINANT_ID, name) and not re.match(DECOY_ID, name) for name in names
+    )
+
+
+def intensity_kind(values: NDArray) -> str:
+    """Notice a table whose values were logged after it left the program."""
+    return (
+        "log_intensities"
+        if 0 < np.nanmax(np.abs(values), initial=0) < LOG_CEILING
+        else "intensities"
     )

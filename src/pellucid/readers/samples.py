@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from pellucid.common.findings import counted
+from pellucid.common.names import free_name, id_key, made_unique, safe_key
 from pellucid.errors import InputError, listing
-from pellucid.findings import counted
-from pellucid.names import free_name, id_key, made_unique, safe_key
 from pellucid.readers.cells import as_annotation, as_ids, as_numbers
 from pellucid.readers.sheet import Sheet
 from pellucid.readers.source import FLAG, described

@@ -8,11 +8,11 @@ import pandas as pd
 import pyarrow as pa
 from anndata import AnnData
 
+from pellucid.common.names import bare
 from pellucid.errors import InputError
-from pellucid.names import bare
 from pellucid.readers.cells import as_annotation, as_numbers, as_text
 from pellucid.readers.limits import check_memory, open_text
-from pellucid.readers.proteins import matching, reasons_from_ids, reasons_from_rules
+from pellucid.readers.proteins import intensity_kind, matching, reasons_from_ids, reasons_from_rules
 from pellucid.readers.source import FLAG, described
 
 MAX_ALIGNMENT_POSITIONS = 20_000
@@ -88,7 +88,7 @@ def read_mztab(path: Path) -> AnnData:
     var = pd.DataFrame({FLAG: reasons_from_ids(ids)}, index=pd.Index(ids))
     data = AnnData(np.vstack(values), obs=obs.dropna(axis=1, how="all"), var=var)
     notes = [] if unit == "assay" else ["The file has group means only, so each row is a group."]
-    kind = "intensities" if np.nanmin(data.X, initial=0) >= 0 else "log_intensities"
+    kind = intensity_kind(data.X) if np.nanmin(data.X, initial=0) >= 0 else "log_intensities"
     return described(data, "mzTab", kind=kind, notes=notes)
 
 

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from pellucid.common.names import loose
 from pellucid.errors import InputError
-from pellucid.names import loose
 from pellucid.readers.cells import POINT_NUMBER, as_ids, as_numbers, has_decimal_comma, is_blank
 from pellucid.readers.limits import check_shape
 

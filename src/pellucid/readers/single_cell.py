@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.io import mminfo, mmread
 
+from pellucid.common.matrix import row_blocks
 from pellucid.errors import InputError
-from pellucid.matrix import row_blocks
 from pellucid.readers.limits import HARMLESS_BYTES, check_memory, check_shape, open_bytes, open_text
 from pellucid.readers.sniff import lists_beside, mtx_prefix
 from pellucid.readers.source import FLAG, Request, choose_part, described

@@ -5,8 +5,7 @@ import zipfile
 from pathlib import Path
 
 from pellucid.errors import InputError
-from pellucid.layout import SERIES_FOLDER
-from pellucid.ownership import MANIFEST
+from pellucid.layout import MANIFEST, SERIES_FOLDER
 from pellucid.readers.limits import open_bytes, open_seekable
 
 SIGNATURES = {

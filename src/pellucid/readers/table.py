@@ -8,9 +8,9 @@ import pyarrow as pa
 from anndata import AnnData
 from numpy.typing import NDArray
 
+from pellucid.common.findings import counted
+from pellucid.common.names import folded, made_unique, safe_key
 from pellucid.errors import listing
-from pellucid.findings import counted
-from pellucid.names import folded, made_unique, safe_key
 from pellucid.readers.cells import Numbers, as_annotation, as_ids, as_numbers
 from pellucid.readers.column_roles import (
     ASSAY_COLUMNS,

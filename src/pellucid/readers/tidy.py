@@ -5,10 +5,10 @@ import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
+from pellucid.common.findings import counted
+from pellucid.common.matrix import Matrix, as_matrix
+from pellucid.common.names import made_unique, safe_key
 from pellucid.errors import InputError, listing
-from pellucid.findings import counted
-from pellucid.matrix import Matrix, as_matrix
-from pellucid.names import made_unique, safe_key
 
 
 def tidy(data: AnnData) -> AnnData:

@@ -6,14 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from numpy.typing import NDArray
 
+from pellucid.common.findings import counted
+from pellucid.common.names import bare_if_distinct
 from pellucid.errors import InputError, listing
-from pellucid.findings import counted
-from pellucid.names import bare_if_distinct
-from pellucid.preparation.kinds import LOG_CEILING
 from pellucid.readers.cells import as_ids, as_text
-from pellucid.readers.proteins import flag, is_native, matching, reasons_from_ids
+from pellucid.readers.proteins import flag, intensity_kind, is_native, matching, reasons_from_ids
 from pellucid.readers.sheet import Sheet
 from pellucid.readers.source import FLAG, choose_part, described
 from pellucid.readers.vendors import PEPTIDE_TABLES, WIDE, Wide
@@ -104,7 +102,7 @@ def _read(
     return described(
         data,
         f"{layout.name} table ({quantity})",
-        kind=_kind(values),
+        kind=intensity_kind(values),
         notes=[*sheet.notes, *notes],
         removed=removed,
     )
@@ -118,15 +116,6 @@ def _samples(headers: list[re.Match[str]]) -> pd.DataFrame:
     if any(factors := [found.groupdict().get("factors") or "" for found in headers]):
         obs["group"] = [re.sub(r"^\W*(Sample\W+)?", "", text) for text in factors]
     return obs
-
-
-def _kind(values: NDArray) -> str:
-    """Notice a table whose values were logged after it left the program."""
-    return (
-        "log_intensities"
-        if 0 < np.nanmax(np.abs(values), initial=0) < LOG_CEILING
-        else "intensities"
-    )
 
 
 def _with_block_titles(sheet: Sheet) -> Sheet:

@@ -1,7 +1,5 @@
 """What the interactive maps show: places, colours, regions and patterns, packed for a browser."""
 
-import zlib
-from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -10,17 +8,19 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
+from pellucid.common.groups import PATTERNS, REGIONS
+from pellucid.common.heatmap import standardised
+from pellucid.common.matrix import as_matrix, group_means, sample_rows, to_dense
+from pellucid.common.names import safe_key
+from pellucid.common.sampling import sample_by_class
 from pellucid.figures.colours import colours_by_class, ramp
-from pellucid.groups import PATTERNS, REGIONS
-from pellucid.heatmap import standardised
 from pellucid.layout import MAP_TITLES
-from pellucid.matrix import as_matrix, group_means, sample_rows, to_dense
-from pellucid.names import safe_key
+from pellucid.report.packing import deflated, packed
 from pellucid.scoreboard.board import maps_in
 from pellucid.study.columns import as_groups, as_label, is_classes, matching_name
 from pellucid.study.decoding import short_names
 
-MAX_ROWS, KEPT_OF_EACH_CLASS, MAX_CLASSES = 100_000, 100, 300
+MAX_ROWS, MAX_CLASSES = 100_000, 300
 MAX_MAPS = 8
 # The packed colours stop here, which keeps a report of 100,000 rows under 15 MB.
 COLOUR_BYTES = 5_500_000
@@ -37,13 +37,9 @@ def shown_rows(obs: pd.DataFrame) -> NDArray:
     """Return all rows or, of very many, a sample with the rare classes of every annotation."""
     if len(obs) <= MAX_ROWS:
         return np.arange(len(obs))
-    order = np.random.default_rng(0).permutation(len(obs))
-    turns = np.full(len(obs), KEPT_OF_EACH_CLASS)
-    for _, column in obs.select_dtypes(exclude="floating").items():
-        codes, levels = pd.factorize(column)
-        if len(levels) <= MAX_CLASSES:
-            turns = np.minimum(turns, pd.Series(order).groupby(codes[order]).cumcount().to_numpy())
-    return np.sort(order[np.argsort(turns, kind="stable")[:MAX_ROWS]])
+    columns = (pd.factorize(each) for _, each in obs.select_dtypes(exclude="floating").items())
+    codings = (codes for codes, levels in columns if len(levels) <= MAX_CLASSES)
+    return sample_by_class(np.arange(len(obs)), codings, MAX_ROWS, np.random.default_rng(0))
 
 
 def scene(data: AnnData, rows: NDArray, n_rows: int, first: Sequence[str]) -> dict[str, Any]:
@@ -110,21 +106,6 @@ def numbers(name: str, values: NDArray, group: str) -> dict[str, Any] | None:
     precision = np.uint8 if group == "Features" and len(values) > MAX_ROWS / 5 else np.uint16
     own = packed(values, finite.min(), finite.max(), precision)
     return {"name": name, "group": group, "range": list(map(float, ends)), "values": own}
-
-
-def packed(values: NDArray, low: float, high: float, precision: type) -> dict[str, Any]:
-    """Return values as whole steps from `low` to `high`. The highest number marks a missing one."""
-    missing: int = np.iinfo(precision).max
-    step = float(high - low) / (missing - 1) or 1.0
-    steps: NDArray = np.where(np.isfinite(values), np.rint((values - low) / step), missing).astype(
-        precision
-    )
-    return {"low": float(low), "step": step, "missing": missing, "data": deflated(steps.tobytes())}
-
-
-def deflated(content: bytes) -> str:
-    """Return bytes as the text that the page's `inflate` reads."""
-    return b64encode(zlib.compress(content, 3)).decode()
 
 
 def _leading(var: pd.DataFrame, tops: Mapping[str, pd.Series]) -> pd.Index:

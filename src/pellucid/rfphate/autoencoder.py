@@ -10,10 +10,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from pellucid.devices import recorded
-from pellucid.network import Network
-from pellucid.optimizers import Adam, check_finite
-from pellucid.stepping import training_steps
+from pellucid.training.devices import recorded
+from pellucid.training.network import Network
+from pellucid.training.optimizers import Adam, check_finite
+from pellucid.training.stepping import training_steps
 
 WIDTHS = (128, 64)
 BATCH = 128

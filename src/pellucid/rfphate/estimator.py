@@ -10,11 +10,8 @@ from scipy import sparse
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from pellucid.devices import choose_device
+from pellucid.common.matrix import Matrix, row_blocks
 from pellucid.errors import InputError
-from pellucid.estimating import MapEstimator
-from pellucid.matrix import Matrix, row_blocks
-from pellucid.network import Network
 from pellucid.rfphate.bags import TURNS, draw_bags, unit_strata
 from pellucid.rfphate.extension import EXTENSIONS, Extension
 from pellucid.rfphate.forest import Forest, grow
@@ -23,7 +20,10 @@ from pellucid.rfphate.phate import landmarks_for, phate
 from pellucid.rfphate.proximity import Proximities, queries
 from pellucid.rfphate.scoring import score, targets
 from pellucid.rfphate.training_set import TrainingSet, donor_codes
-from pellucid.store import under
+from pellucid.storage.store import under
+from pellucid.training.devices import choose_device
+from pellucid.training.estimating import MapEstimator
+from pellucid.training.network import Network
 
 AUTOMATIC_EXTENSION = "linear"
 # Small data affords more trees, and its map is the steadier for them.

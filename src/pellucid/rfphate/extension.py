@@ -9,11 +9,11 @@ import torch
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pellucid.devices import SparseRows
-from pellucid.matrix import Matrix, to_dense
-from pellucid.network import Network
+from pellucid.common.matrix import Matrix, to_dense
 from pellucid.rfphate.autoencoder import DESIGNS, train_encoder
 from pellucid.rfphate.proximity import Proximities
+from pellucid.training.devices import SparseRows
+from pellucid.training.network import Network
 
 EXTENSIONS = ("linear", *DESIGNS)
 

@@ -11,10 +11,10 @@ from scipy import sparse
 from scipy.special import ndtr
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from pellucid.devices import as_tensor
-from pellucid.matrix import Matrix, row_blocks, sample_rows, to_dense
-from pellucid.ranking import shares
-from pellucid.threads import in_threads
+from pellucid.common.matrix import Matrix, row_blocks, sample_rows, to_dense
+from pellucid.common.ranking import shares
+from pellucid.training.devices import as_tensor
+from pellucid.training.threads import in_threads
 
 MAX_DENSE_VALUES = 2**27
 MIN_OUTCOME_LEAF = 5

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from pellucid.matrix import BLOCK_VALUES, Matrix, row_blocks, to_dense
+from pellucid.common.matrix import BLOCK_VALUES, Matrix, row_blocks, to_dense
 
 N_PROJECTIONS = 4
 # In typical gaps of one feature: above rounding on another machine, and below any real gap.

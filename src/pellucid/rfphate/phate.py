@@ -6,11 +6,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor
 
-from pellucid.devices import SparseRows
-from pellucid.matrix import row_blocks
-from pellucid.nearest import closest, refined_centres, spread_centres
+from pellucid.common.matrix import row_blocks
 from pellucid.rfphate.scaling import metric_scaling
-from pellucid.threads import in_threads
+from pellucid.training.devices import SparseRows
+from pellucid.training.nearest import closest, refined_centres, spread_centres
+from pellucid.training.threads import in_threads
 
 LANDMARKS, ROWS_PER_LANDMARK = (1000, 2000), 10
 # With fewer, noise decides where landmarks go, and the layout changes with the number of rows.

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pellucid.heatmap import DRAWN_OVERALL, heatmap
-from pellucid.matrix import Matrix, group_means
-from pellucid.ranking import leading, ranking_table
+from pellucid.common.heatmap import DRAWN_OVERALL, heatmap
+from pellucid.common.matrix import Matrix, group_means
+from pellucid.common.ranking import leading, ranking_table
 
 
 def forest_ranking(

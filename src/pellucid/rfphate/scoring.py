@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from pellucid.matrix import Matrix
-from pellucid.metrics import metric, metric_name
+from pellucid.common.matrix import Matrix
+from pellucid.common.metrics import metric, metric_name
 from pellucid.rfphate.bags import TURNS, draw_bags, unit_strata
 from pellucid.rfphate.forest import grow
 from pellucid.rfphate.proximity import Proximities, queries

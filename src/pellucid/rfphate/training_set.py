@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pellucid.copies import copy_groups, donor_units
+from pellucid.common.copies import copy_groups, donor_units
+from pellucid.common.findings import counted
+from pellucid.common.groups import check_one_a_row
+from pellucid.common.labels import MIN_CLASS_ROWS, read_label
+from pellucid.common.matrix import Matrix
+from pellucid.common.sampling import sample_by_class
 from pellucid.errors import InputError, listing
-from pellucid.findings import counted
-from pellucid.groups import check_one_a_row
-from pellucid.labels import MIN_CLASS_ROWS, read_label
-from pellucid.matrix import Matrix
 
 MIN_UNITS = 3
 MIN_CLASS_UNITS = 2
 # Copies join donors only while this many separate sets remain.
 ENOUGH_UNITS = 5
-KEPT_OF_EACH_CLASS = 100
 
 
 class LeftOutWarning(UserWarning):
@@ -52,7 +52,9 @@ class TrainingSet:
         if groups is not None:
             units = donor_units(donor_codes(groups, len(units))[0], units, ENOUGH_UNITS)[0]
         is_labelled = label.codes >= 0 if label.values is None else ~np.isnan(label.values)
-        rows = sample_by_class(np.flatnonzero(is_labelled), label.codes, max_rows, rng)
+        rows = np.flatnonzero(is_labelled)
+        if max_rows is not None and len(rows) > max_rows:
+            rows = sample_by_class(rows, [label.codes], max_rows, rng)
         if len(rows) and (n_units := len(np.unique(units[rows]))) < MIN_UNITS:
             raise InputError(
                 f"the labelled rows come from {counted(n_units, noun)}, too few to draw from; "
@@ -84,17 +86,6 @@ def donor_codes(groups: Any, n_rows: int) -> tuple[NDArray, pd.Index]:
     """Return each row's donor's number, with -1 for none, and the donors."""
     check_one_a_row(groups, n_rows, "groups")
     return pd.factorize(pd.Series(np.asarray(groups, dtype=object)))
-
-
-def sample_by_class(
-    rows: NDArray, codes: NDArray, limit: int | None, rng: np.random.Generator
-) -> NDArray:
-    """Return at most `limit` of the rows, with rare classes kept whole as far as they fit."""
-    if limit is None or len(rows) <= limit:
-        return rows
-    rows = rng.permutation(rows)
-    rank = pd.Series(rows).groupby(codes[rows]).cumcount().clip(upper=KEPT_OF_EACH_CLASS)
-    return np.sort(rows[np.argsort(rank.to_numpy(), kind="stable")[:limit]])
 
 
 def _renumbered(units: NDArray, rows: NDArray) -> NDArray:

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pellucid.matrix import sample_rows, squared_distances
-from pellucid.mixing import batch_mixing
-from pellucid.ranking import rank_correlation
+from pellucid.common.matrix import sample_rows, squared_distances
+from pellucid.common.metrics import balanced_accuracy, rank_correlation
+from pellucid.common.mixing import batch_mixing
 from pellucid.scoreboard.ranks import (
     NEIGHBORS,
     Ranking,
@@ -150,11 +150,7 @@ def label_accuracy(places: NDArray, label: pd.Series, folds: NDArray, queries: N
             votes = (near[:, :, None] == near[:, None]).sum(axis=2).argmax(axis=1)
             guesses.append(near[np.arange(len(own)), votes] if is_classes else near.mean(axis=1))
             truths.append(values[own])
-    if not truths or len(np.unique(truth := np.concatenate(truths))) < 2:
+    if not truths:
         return np.nan
-    guess = np.concatenate(guesses)
-    return (
-        pd.Series(guess == truth).groupby(truth).mean().mean()
-        if is_classes
-        else rank_correlation(guess, truth)
-    )
+    score = balanced_accuracy if is_classes else rank_correlation
+    return score(np.concatenate(guesses), np.concatenate(truths))

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import pdist
 
-from pellucid.matrix import row_blocks, squared_distances
-from pellucid.ranking import rank_correlation
+from pellucid.common.matrix import row_blocks, squared_distances
+from pellucid.common.metrics import rank_correlation
 
 NEIGHBORS = 15
 RRE_NEIGHBORS = 10

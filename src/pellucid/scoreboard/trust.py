@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pellucid.matrix import sample_rows, squared_distances
+from pellucid.common.matrix import sample_rows, squared_distances
 
 N_SETS = 5
 # Neighbours are sought among all rows up to about 12,000, and then among a sample.

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import anndata as ad
 
-from pellucid.attached import model_files
-from pellucid.groups import REGIONS
-from pellucid.merging import merge
+from pellucid.annotated.attached import model_files
+from pellucid.common.groups import REGIONS
+from pellucid.common.merging import merge
 from pellucid.report.scene import scanpy_colours, scene, shown_rows
 from pellucid.steps.facts import read_facts, write_facts
 from pellucid.steps.files import read_slot, write_h5ad

@@ -4,7 +4,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from pellucid.findings import Findings
+from pellucid.common.findings import Findings
 from pellucid.panel.cohort import Cohort
 from pellucid.steps.facts import read_facts, write_facts
 from pellucid.steps.files import opened_values, read_slot, write_part

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pellucid.layout import MAP_TITLES
-from pellucid.provenance import joined
+from pellucid.readers.provenance import joined
 from pellucid.steps.facts import read_facts, write_facts, write_settings
 from pellucid.steps.files import write_table
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from pellucid.common.groups import REGIONS
+from pellucid.common.matrix import sample_rows
 from pellucid.errors import InputError
 from pellucid.evnet.estimator import EVNet
-from pellucid.groups import REGIONS
-from pellucid.matrix import sample_rows
 from pellucid.preparation.fitted import Preparation
 from pellucid.steps.facts import leave_empty, write_facts
 from pellucid.steps.files import read_slot, read_values, write_table

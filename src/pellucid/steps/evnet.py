@@ -7,12 +7,12 @@ import anndata as ad
 import numpy as np
 import torch
 
-from pellucid.devices import choose_device, describe
+from pellucid.common.pca import PrincipalAxes
 from pellucid.evnet.estimator import EVNet
-from pellucid.pca import PrincipalAxes
 from pellucid.steps.facts import versions, write_facts
 from pellucid.steps.files import write_part
-from pellucid.store import read_model
+from pellucid.storage.store import read_model
+from pellucid.training.devices import choose_device, describe
 
 
 def run(

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pellucid.common.groups import REGIONS, local_key, row_numbers, transition_codes
+from pellucid.common.matrix import sample_rows
 from pellucid.evnet.estimator import EVNet
-from pellucid.explainer import Explainer
-from pellucid.groups import REGIONS, local_key, row_numbers, transition_codes
-from pellucid.matrix import sample_rows
+from pellucid.evnet.explainer import Explainer
 from pellucid.steps.facts import write_facts
 from pellucid.steps.files import read_rows, read_slot, write_part, write_table
 from pellucid.study.columns import find_column, matching_name

@@ -16,7 +16,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pellucid.matrix import Matrix, as_matrix
+from pellucid.common.matrix import Matrix, as_matrix
 from pellucid.steps.facts import leave_empty
 
 ALL = slice(None)

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import anndata as ad
 
+from pellucid.common.mixing import batch_mixing
+from pellucid.common.pca import PrincipalAxes
 from pellucid.figures.maps import panel_figure
 from pellucid.figures.style import house_style, save
-from pellucid.mixing import batch_mixing
-from pellucid.pca import PrincipalAxes
 from pellucid.preparation.fitted import Preparation
 from pellucid.steps.facts import write_facts
 from pellucid.steps.files import read_slot

@@ -15,7 +15,7 @@ from pellucid.steps.cohort import read_cohort
 from pellucid.steps.facts import leave_empty, write_facts
 from pellucid.steps.files import read_slot, write_part, write_table
 from pellucid.steps.validate import read_study
-from pellucid.store import read_model
+from pellucid.storage.store import read_model
 
 
 def run(

@@ -8,11 +8,11 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
+from pellucid.common.groups import PATTERNS, REGIONS
+from pellucid.common.matrix import as_matrix, sample_rows
 from pellucid.errors import InputError
 from pellucid.figures.knowledge import knowledge_figure
 from pellucid.figures.style import house_style, save
-from pellucid.groups import PATTERNS, REGIONS
-from pellucid.matrix import as_matrix, sample_rows
 from pellucid.pdd.annotated import slots, table_of, with_regions
 from pellucid.pdd.estimator import PDD
 from pellucid.pdd.splitting import Replication

@@ -6,13 +6,13 @@ from typing import Any
 import anndata as ad
 import pandas as pd
 
-from pellucid.matrix import as_matrix
-from pellucid.names import display_names
-from pellucid.pca import PrincipalAxes
+from pellucid.common.matrix import as_matrix
+from pellucid.common.names import display_names
+from pellucid.common.pca import PrincipalAxes
 from pellucid.preparation.fitted import Preparation
 from pellucid.steps.facts import versions, write_facts
 from pellucid.steps.files import read_values, write_h5ad, write_part
-from pellucid.store import write_model
+from pellucid.storage.store import write_model
 from pellucid.study.columns import as_groups, find_column
 from pellucid.study.decoding import is_mixed
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pellucid.ownership import publish
+from pellucid.storage.ownership import publish
 
 
 def run(*, results: list[Path], receipt: Path) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from pellucid.layout import source_paths
 from pellucid.preparation.kinds import KINDS
-from pellucid.provenance import checksums_of, content_digest
+from pellucid.readers.provenance import checksums_of, content_digest
 from pellucid.steps.facts import versions, write_facts
 from pellucid.steps.files import write_h5ad, write_part, write_table
 from pellucid.study.intake import take_in

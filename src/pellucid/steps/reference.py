@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from pellucid.groups import REGIONS
-from pellucid.matrix import sample_rows
-from pellucid.pca import PrincipalAxes
+from pellucid.common.groups import REGIONS
+from pellucid.common.matrix import sample_rows
+from pellucid.common.pca import PrincipalAxes
+from pellucid.common.regions import centres_of
 from pellucid.placing.reference import Reference, run_settings
 from pellucid.preparation.fitted import Preparation
-from pellucid.regions import centres_of
 from pellucid.steps.files import read_slot, read_values
-from pellucid.store import read_model
+from pellucid.storage.store import read_model
 
 MAX_ROWS = 3000
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pellucid.regions import named_regions
+from pellucid.common.regions import named_regions
 from pellucid.steps.facts import write_facts
 from pellucid.steps.files import read_slot, write_part
 

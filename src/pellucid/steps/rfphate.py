@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from pellucid.common.sampling import sample_by_class
 from pellucid.errors import InputError
 from pellucid.figures.maps import map_figure
 from pellucid.figures.markers import ranking_figure
@@ -17,7 +18,7 @@ from pellucid.preparation.fitted import Preparation
 from pellucid.rfphate.estimator import RFPHATE
 from pellucid.rfphate.ranking import forest_ranking
 from pellucid.rfphate.scoring import score_with_preparation
-from pellucid.rfphate.training_set import LeftOutWarning, sample_by_class
+from pellucid.rfphate.training_set import LeftOutWarning
 from pellucid.scoreboard.board import scored_rows
 from pellucid.steps.facts import leave_empty, write_facts
 from pellucid.steps.files import read_rows, read_slot, read_values, write_part, write_table
@@ -132,7 +133,7 @@ def _score(
     label, numeric = known["label"].iloc[fitted.training_rows_], fitted.classes_ is None
     values = label.to_numpy() if numeric else label.cat.codes.to_numpy(dtype=int)
     codes, rng = np.zeros(len(label)) if numeric else values, np.random.default_rng(fitted.seed_)
-    some = sample_by_class(np.arange(len(label)), codes, SCORED_ROWS, rng)
+    some = sample_by_class(np.arange(len(label)), [codes], SCORED_ROWS, rng)
     rows = fitted.training_rows_[some]
     table, roles = read_values(data, rows), known.iloc[rows]
     metric, score = score_with_preparation(

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
+from pellucid.common.names import free_name
 from pellucid.figures.sheets import trust_figure
 from pellucid.figures.style import house_style, save
-from pellucid.names import free_name
 from pellucid.scoreboard.board import Map, Scoreboard, maps_in
 from pellucid.steps.facts import write_facts
 from pellucid.steps.files import read_slot, write_part, write_table

@@ -4,9 +4,9 @@ import platform
 from pathlib import Path
 from typing import Any
 
-from pellucid.ownership import checksum
 from pellucid.steps.facts import read_facts, write_facts, write_settings
-from pellucid.store import FORMAT_VERSION
+from pellucid.storage.ownership import checksum
+from pellucid.storage.store import FORMAT_VERSION
 
 TOP_MARKERS = 10
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from pellucid.common.labels import read_label
 from pellucid.errors import InputError
 from pellucid.evnet.estimator import EVNet
 from pellucid.figures.maps import map_figure
 from pellucid.figures.style import house_style, save
-from pellucid.labels import read_label
 from pellucid.preparation.fitted import Preparation
 from pellucid.steps.facts import leave_empty, write_facts
 from pellucid.steps.files import read_slot, read_values, write_part

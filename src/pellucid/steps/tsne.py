@@ -45,10 +45,10 @@ def _map(
     # These take seconds to import, which a run without t-SNE must not wait for.
     import anndata as ad
 
+    from pellucid.common.groups import REGIONS
     from pellucid.figures.maps import map_figure
     from pellucid.figures.sheets import variables_figure
     from pellucid.figures.style import house_style, save
-    from pellucid.groups import REGIONS
     from pellucid.steps.files import read_slot, read_values, write_part
     from pellucid.study.decoding import variables_of
     from pellucid.tsne.estimator import CappedPerplexityWarning, SteppedTSNE

@@ -8,17 +8,17 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
-from pellucid.groups import REGIONS
-from pellucid.matrix import as_matrix, sample_rows
+from pellucid.common.groups import REGIONS
+from pellucid.common.matrix import as_matrix, sample_rows
 from pellucid.panel.cohort import Cohort
-from pellucid.panel.scores import run_share
+from pellucid.panel.shares import run_share
 from pellucid.panel.study import Study
 from pellucid.panel.testing import too_few
 from pellucid.preparation.fitted import Preparation
 from pellucid.steps.cohort import read_cohort
 from pellucid.steps.facts import leave_empty
 from pellucid.steps.files import read_slot, read_values
-from pellucid.store import write_model
+from pellucid.storage.store import write_model
 from pellucid.study.columns import as_groups
 
 ROWS_FOR_REGIONS = 5000
@@ -66,8 +66,8 @@ def _regions_of(
 ) -> pd.Categorical:
     """Map and divide some of the known rows, and give every row the nearest region."""
     # Only a study of cells without --cell-type needs torch here.
+    from pellucid.common.regions import centres_of, named_regions, nearest_regions
     from pellucid.evnet.estimator import EVNet
-    from pellucid.regions import centres_of, named_regions, nearest_regions
 
     seed, rows = evnet["random_state"], np.flatnonzero(is_known)
     rows = rows[sample_rows(len(rows), ROWS_FOR_REGIONS, np.random.default_rng(seed))]

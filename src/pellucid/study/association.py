@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from pellucid.common.metrics import rank_correlation
 from pellucid.study.columns import is_classes
 
 RESTATING_SHARE = 0.98
@@ -40,12 +41,8 @@ def restates(column: pd.Series, label: pd.Series) -> bool:
     n_levels = column[known].nunique()
     if pd.api.types.is_numeric_dtype(column) and n_levels > 1:
         if not is_classes(label):
-            ranks = column[known].rank(), label[known].rank()
-            return (
-                n_levels > 2
-                and label[known].nunique() > 1
-                and abs(np.corrcoef(*ranks)[0, 1]) > 0.9999
-            )
+            both = (each[known].to_numpy(dtype=float) for each in (column, label))
+            return n_levels > 2 and abs(rank_correlation(*both)) > 0.9999
         # A score with more levels than there are classes may simply be a very good marker.
         if n_levels > label.nunique():
             return False

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from pellucid.common.labels import are_classes
+from pellucid.common.matrix import to_dense
+from pellucid.common.names import folded, safe_key
 from pellucid.errors import InputError, suggestion
-from pellucid.labels import are_classes
-from pellucid.matrix import to_dense
-from pellucid.names import folded, safe_key
 
 THIRDS = ("low", "middle", "high")
 
@@ -36,6 +36,18 @@ def find_column(wanted: str, names: Iterable[str], option: str) -> str:
 def feature_column(data: AnnData, at: int) -> pd.Series:
     """Return one feature's values as a column like those of `obs`."""
     return pd.Series(to_dense(data.X[:, [at]])[:, 0], index=data.obs_names)
+
+
+def column_names(data: AnnData) -> list[str]:
+    """Return the names of the annotations, and then of the other features."""
+    return [*data.obs.columns, *data.var_names.difference(data.obs.columns)]
+
+
+def any_column(data: AnnData, name: str) -> pd.Series:
+    """Return the annotation or else the feature with one of the `column_names`."""
+    if name in data.obs:
+        return data.obs[name]
+    return feature_column(data, data.var_names.get_loc(name)).rename(name)
 
 
 def as_groups(column: pd.Series) -> pd.Series:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from pellucid.groups import REGIONS, check_row_names, named_groups, transition_codes
+from pellucid.common.groups import REGIONS, check_row_names, named_groups, transition_codes
 from pellucid.study.columns import as_comparable, find_column
 
 # A label with more classes than this is explained only if explain.groups names it.

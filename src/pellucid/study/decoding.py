@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pellucid.common.matrix import Matrix, to_dense
+from pellucid.common.names import display_names, made_unique
 from pellucid.errors import InputError, suggestion
-from pellucid.matrix import Matrix, to_dense
-from pellucid.names import display_names, made_unique
 from pellucid.study.columns import as_groups, matching_name
 
 CODED_TYPES = ("category", "ordered")

@@ -9,10 +9,10 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
-from pellucid.copies import copy_groups, donor_units
+from pellucid.common.copies import copy_groups, donor_units
+from pellucid.common.findings import Findings, counted
+from pellucid.common.folds import assign_folds
 from pellucid.errors import InputError, listing
-from pellucid.findings import Findings, counted
-from pellucid.folds import assign_folds
 from pellucid.preparation.stages import log_intensities
 from pellucid.study import plasma
 from pellucid.study.association import predictability, restates

@@ -5,10 +5,10 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
+from pellucid.common.matrix import Matrix, as_matrix
 from pellucid.errors import InputError
-from pellucid.estimating import MIN_ROWS
-from pellucid.matrix import Matrix, as_matrix
 from pellucid.preparation.fitted import Preparation
+from pellucid.training.estimating import MIN_ROWS
 
 HELD_OUT_FOLD = 0
 

@@ -9,10 +9,10 @@ import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
+from pellucid.common.findings import Findings, counted
+from pellucid.common.matrix import as_matrix, stored_values, to_dense
+from pellucid.common.names import display_names, make_way, safe_key
 from pellucid.errors import InputError, listing
-from pellucid.findings import Findings, counted
-from pellucid.matrix import as_matrix, stored_values, to_dense
-from pellucid.names import display_names, free_name, safe_key
 from pellucid.preparation.kinds import KINDS, check_values, detect_kind
 from pellucid.readers.dispatch import read as read_file
 from pellucid.readers.source import CORRECTED, FLAG
@@ -186,9 +186,8 @@ def _without_flagged_features(data: AnnData) -> tuple[AnnData, pd.Series]:
     source = data.uns["pellucid"]
     if source.get("corrected"):
         data.layers["input"], data.X = data.X, data.layers.pop(CORRECTED)
-    elif "input" in data.layers:
-        spare = free_name("input", data.layers)
-        data.layers[spare] = data.layers.pop("input")
+    else:
+        make_way(data.layers, "input")
     reasons = data.var[FLAG].astype(object)
     set_aside = (reasons != "").to_numpy()
     if source["kind"] == "intensities":

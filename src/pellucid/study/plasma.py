@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pellucid.names import display_names
+from pellucid.common.names import display_names
 from pellucid.study.columns import is_classes
 
 # Gene symbol to UniProt accession, since a table may give either.

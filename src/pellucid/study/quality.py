@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pellucid.matrix import Matrix, count_positive, row_sums
+from pellucid.common.matrix import Matrix, count_positive, row_sums
 
 # A cell is dropped only if it fails a customary limit and is also an outlier in its own sample.
 CUSTOMARY_GENES = 200

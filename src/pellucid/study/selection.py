@@ -7,7 +7,13 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from pellucid.errors import InputError, suggestion
-from pellucid.study.columns import as_groups, feature_column, find_column, matching_name
+from pellucid.study.columns import (
+    any_column,
+    as_groups,
+    column_names,
+    find_column,
+    matching_name,
+)
 
 Choice = Mapping[str, Sequence[object]]
 
@@ -23,13 +29,8 @@ def chosen_rows(data: AnnData, subset: Choice, exclude: Choice) -> NDArray:
 
 
 def _holds(data: AnnData, name: str, values: Sequence[object], option: str) -> NDArray:
-    name = find_column(
-        name, [*data.obs.columns, *data.var_names.difference(data.obs.columns)], option
-    )
-    if name in data.obs:
-        groups = as_groups(data.obs[name])
-    else:
-        groups = as_groups(feature_column(data, data.var_names.get_loc(name)))
+    name = find_column(name, column_names(data), option)
+    groups = as_groups(any_column(data, name))
     rows = np.zeros(data.n_obs, dtype=bool)
     for value in values:
         if value in (None, ""):

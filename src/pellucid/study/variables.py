@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from pellucid.common.findings import Findings
+from pellucid.common.matrix import to_dense
+from pellucid.common.names import display_names, made_unique, safe_key
 from pellucid.errors import InputError, listing, suggestion
-from pellucid.findings import Findings
-from pellucid.matrix import to_dense
-from pellucid.names import display_names, made_unique, safe_key
 from pellucid.readers.source import CORRECTED, FLAG
 from pellucid.study.association import restates
 from pellucid.study.columns import (

@@ -5,7 +5,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from pellucid.devices import as_tensor
+from pellucid.training.devices import as_tensor
 
 WIDTH = 16
 # Edges are read in blocks that stay in a CPU's cache.

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from pellucid.copies import copy_groups
-from pellucid.devices import as_tensor, choose_device
+from pellucid.common.copies import copy_groups
+from pellucid.common.matrix import Matrix, to_dense
+from pellucid.common.pca import PrincipalAxes
 from pellucid.errors import InputError
-from pellucid.estimating import MapEstimator
-from pellucid.matrix import Matrix, to_dense
-from pellucid.pca import PrincipalAxes
-from pellucid.store import under
+from pellucid.storage.store import named, under
+from pellucid.training.devices import as_tensor, choose_device
+from pellucid.training.estimating import MapEstimator
 from pellucid.tsne.fitting import Fit
 from pellucid.tsne.graph import read_graph
 from pellucid.tsne.placing import placed
@@ -234,9 +234,7 @@ class SteppedTSNE(MapEstimator):
 
     def _arrays(self) -> dict[str, NDArray]:
         own = {name: getattr(self, f"_{name}") for name in ("points", "places", "centre", "scale")}
-        return own | {
-            f"pca.{name}": each for name, each in (vars(self._pca) if self._pca else {}).items()
-        }
+        return own | named("pca", vars(self._pca) if self._pca else {})
 
     def _restore(self, arrays: dict[str, NDArray]) -> None:
         self._points, self._places = arrays["points"], arrays["places"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from pellucid.neighbor_search import nearest_neighbors
+from pellucid.training.neighbor_search import nearest_neighbors
 from pellucid.tsne.affinities import conditional, joint
 from pellucid.tsne.optimising import CALM, Divergence, Run
 from pellucid.tsne.schedule import neighbors_for, rows_for

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.optimize import minimize
 from torch import Tensor
 
-from pellucid.resuming import Arrays, Checkpoint
+from pellucid.storage.resuming import Arrays, Checkpoint
 from pellucid.tsne.attraction import Attraction
 from pellucid.tsne.repulsion import Repulsion
 

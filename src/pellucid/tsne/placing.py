@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from pellucid.nearest import closest
+from pellucid.training.nearest import closest
 from pellucid.tsne.affinities import conditional
 
 NEIGHBORS = 15

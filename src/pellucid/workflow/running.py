@@ -15,10 +15,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from pellucid import checkpoints
 from pellucid.errors import InputError, is_out_of_space, one_line, out_of_space
 from pellucid.layout import PACKAGE, STEP_LOGS, STEPS_LOCK, WORK
 from pellucid.sharing import limit_threads, share_cores
+from pellucid.storage import checkpoints
 
 # How the line of an error starts when it is no mistake of the user's.
 CRASH = "the step "

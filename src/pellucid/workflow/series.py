@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, reduce
@@ -24,6 +25,7 @@ from pellucid.workflow.settings import (
 )
 
 MAX_RUNS = 200
+MAX_TAG, MAX_NAME = 40, 250
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,59}")
 # These are the same for all of a data set's runs, or for all runs.
 NOT_VARIED = ("input", "samples", "checksums", *SERIES)
@@ -111,7 +113,9 @@ def members_of(settings: Mapping[str, Any]) -> list[Member]:
         for setting, value in varied.items():
             section, _, key = setting.partition(".")
             given = merged(given, {section: {key: value}}) if key else given | {section: value}
-        name = "_".join(filter(None, [dataset, *(_tag(*each) for each in varied.items())]))[:200]
+        name = "_".join(filter(None, [dataset, *(_tag(*each) for each in varied.items())]))[
+            :MAX_NAME
+        ]
         if not given["input"]:
             raise InputError(f"the run {name!r} has no input; name a file")
         if name.casefold() in members:
@@ -148,11 +152,17 @@ def _axes(grid: Mapping[str, Any], section: str = "") -> Iterator[tuple[str, lis
             yield from _axes(values, f"{name}.")
         elif values == []:
             raise InputError(f"the grid lists no values for {section}{name}")
+        elif not isinstance(values, list):
+            yield section + name, [values]
+        elif len(set(map(str, values))) < len(values):
+            raise InputError(f"the grid lists a value of {section}{name} twice")
         else:
-            yield section + name, values if isinstance(values, list) else [values]
+            yield section + name, values
 
 
 def _tag(setting: str, value: Any) -> str:
     text = value if isinstance(value, str) else json.dumps(value)
-    words = [setting.rpartition(".")[2], *(re.findall(r"[\w.-]+", text, re.ASCII) or ["none"])]
-    return re.sub(r"[^\w.-]", "", "-".join(words), flags=re.ASCII)
+    words = [setting.rpartition(".")[2], *(re.findall(r"[\w.-]+", text) or ["none"])]
+    tag = re.sub(r"[^\w.-]", "", whole := "-".join(words), flags=re.ASCII)[:MAX_TAG]
+    # What was cut off may be all that tells two values apart.
+    return tag if tag == whole else f"{tag}-{zlib.crc32(text.encode()):08x}"

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from pellucid.attached import unpack
+from pellucid.annotated.attached import unpack
+from pellucid.common.groups import check_row_names, row_numbers, transition_codes
+from pellucid.common.matrix import Matrix, as_matrix, sample_rows
+from pellucid.common.names import display_names
 from pellucid.errors import InputError, listing, suggestion
 from pellucid.evnet.estimator import EVNet
-from pellucid.explainer import Explainer, Explanation
-from pellucid.groups import check_row_names, row_numbers, transition_codes
-from pellucid.matrix import Matrix, as_matrix, sample_rows
-from pellucid.names import display_names
+from pellucid.evnet.explainer import Explainer, Explanation
 from pellucid.preparation.fitted import Preparation
 from pellucid.study.columns import as_comparable, as_groups, find_column
 

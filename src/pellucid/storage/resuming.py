@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from pellucid.checkpoints import kept_in, next_file
-from pellucid.store import read_model, write_model
+from pellucid.storage.checkpoints import kept_in, next_file
+from pellucid.storage.store import read_model, write_model
 
 SECONDS_BETWEEN = 20.0
 Arrays = dict[str, Any]

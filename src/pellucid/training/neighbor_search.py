@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from pellucid.nearest import closest, refined_centres
+from pellucid.training.nearest import closest, refined_centres
 
 ROWS_PER_CELL = 512
 PROBED_CELLS = 4

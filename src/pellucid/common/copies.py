@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from pellucid.matrix import Matrix, as_matrix, row_blocks
+from pellucid.common.matrix import Matrix, as_matrix, row_blocks
 
 
 def copy_groups(x: Matrix) -> NDArray:

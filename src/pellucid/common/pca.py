@@ -12,7 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pellucid.matrix import Matrix, column_means, row_blocks, sample_rows, stored_values, to_dense
+from pellucid.common.matrix import (
+    Matrix,
+    column_means,
+    row_blocks,
+    sample_rows,
+    stored_values,
+    to_dense,
+)
 
 # Forming the covariance once can be cheaper than passing over the rows repeatedly, if it fits.
 MAX_EXPLICIT_COLUMNS = 5000

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from pellucid.names import free_name
+from pellucid.common.names import make_way
 
 
 def merge(data: AnnData, part: AnnData) -> None:
@@ -17,9 +17,7 @@ def merge(data: AnnData, part: AnnData) -> None:
     for slot in ("obs", "obsm", "var", "varm", "uns"):
         target = getattr(data, slot)
         for name, value in getattr(part, slot).items():
-            if name in target:
-                spare = free_name(name, target)
-                target[spare] = target.pop(name)
+            make_way(target, name)
             if slot.startswith("var"):
                 value = _for_all_features(value, part.var_names, data.var_names)
             target[name] = value

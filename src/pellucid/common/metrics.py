@@ -25,15 +25,26 @@ def metric(responses: NDArray, truth: NDArray, n_classes: int) -> float:
     return float(weighted_metric(responses, truth, n_classes, np.ones((1, len(truth))))[0])
 
 
+def rank_correlation(first: NDArray, second: NDArray) -> float:
+    """Return Spearman's correlation. It is 0 if `first` is constant, and NaN if `second` is."""
+    return metric(first[:, None], second, 0)
+
+
+def balanced_accuracy(guesses: NDArray, truth: NDArray) -> float:
+    """Return the classes' mean share of right guesses."""
+    # Any number of classes above two selects this metric.
+    return metric(guesses[:, None], truth, 3)
+
+
 def weighted_metric(responses: NDArray, truth: NDArray, n_classes: int, counts: NDArray) -> NDArray:
     """Return a score for each row of `counts`, which says how often each sample is drawn."""
-    if len(np.unique(truth)) < 2:
+    if not len(truth) or truth.min() == truth.max():
         return np.full(len(counts), np.nan)
     with np.errstate(invalid="ignore", divide="ignore"):
         if n_classes == 2:
             return _roc_auc(responses[:, 0], truth == 1, counts)
         if not n_classes:
-            return _rank_correlation(responses[:, 0], truth, counts)
+            return _weighted_rank_correlation(responses[:, 0], truth, counts)
         members = truth[:, None] == np.unique(truth)
         is_right = (
             responses.argmax(axis=1) if responses.shape[1] > 1 else responses[:, 0]
@@ -49,7 +60,7 @@ def _roc_auc(scores: NDArray, is_case: NDArray, counts: NDArray) -> NDArray:
     return beaten / (counts[:, is_case].sum(axis=1) * below[:, -1])
 
 
-def _rank_correlation(first: NDArray, second: NDArray, counts: NDArray) -> NDArray:
+def _weighted_rank_correlation(first: NDArray, second: NDArray, counts: NDArray) -> NDArray:
     shares = counts / counts.sum(axis=1, keepdims=True)
     a, b = (pd.Series(each).rank().to_numpy() - (len(each) + 1) / 2 for each in (first, second))
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pellucid.common.names import safe_key
 from pellucid.errors import InputError, listing, suggestion
-from pellucid.names import safe_key
 
 MAX_GROUPS = 1000
 REGIONS = "evnet_region"

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy.cluster.vq import kmeans2, vq
 from scipy.spatial.distance import cdist
 
+from pellucid.common.matrix import group_means
 from pellucid.errors import InputError
-from pellucid.matrix import group_means
 
 MAX_CHOSEN_K = 16
 ROWS_PER_REGION = 8

@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from pellucid.resuming import Checkpoint
+from pellucid.storage.resuming import Checkpoint
 
 SECONDS_BETWEEN_REPORTS = 5
 Batch = TypeVar("Batch")

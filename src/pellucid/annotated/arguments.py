@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from pellucid.copies import copy_groups, donor_units
+from pellucid.annotated.mapped import layer_of
+from pellucid.common.copies import copy_groups, donor_units
+from pellucid.common.folds import assign_folds
+from pellucid.common.matrix import Matrix, as_matrix
 from pellucid.errors import InputError, suggestion
-from pellucid.folds import assign_folds
-from pellucid.mapped import layer_of
-from pellucid.matrix import Matrix, as_matrix
 from pellucid.study.columns import as_groups, as_label, find_column
 from pellucid.study.holdout import HELD_OUT_FOLD
 

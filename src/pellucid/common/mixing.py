@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pellucid.matrix import squared_distances
+from pellucid.common.matrix import squared_distances
 
 SAMPLED_ROWS = 4000
 NEIGHBORS = 30

@@ -13,10 +13,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from pellucid.atomic import replacing
 from pellucid.errors import InputError, listing
+from pellucid.layout import MANIFEST
+from pellucid.storage.atomic import replacing
 
-MANIFEST = ".pellucid.json"
 Records = dict[str, list[dict[str, Any]]]
 
 

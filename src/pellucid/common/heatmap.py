@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pellucid.groups import REGIONS
-from pellucid.matrix import Matrix, group_means, to_dense
+from pellucid.common.groups import REGIONS
+from pellucid.common.matrix import Matrix, group_means, to_dense
 
 DRAWN_GROUPS = 60
 DRAWN_OVERALL = 25

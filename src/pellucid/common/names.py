@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable
+from typing import Any
 
 import pandas as pd
 
@@ -37,6 +38,13 @@ def id_key(name: str) -> str:
 def free_name(name: str, taken: Container[str]) -> str:
     """Return a name under which to keep one of the input's entries."""
     return free_name(f"{name}_input", taken) if name in taken else name
+
+
+def make_way(entries: Any, name: str) -> None:
+    """Keep the input's entry of this name, if there is one, under a free name."""
+    if name in entries:
+        spare = free_name(name, entries)
+        entries[spare] = entries.pop(name)
 
 
 def safe_key(name: object) -> str:

@@ -1,7 +1,6 @@
 """What the maps share as scikit-learn estimators: their input, their checks and their files."""
 
 from collections.abc import Collection, Mapping
-from numbers import Integral, Real
 from os import PathLike
 from typing import Any, ClassVar, Self
 
@@ -11,9 +10,10 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from pellucid.errors import InputError, suggestion
-from pellucid.matrix import Matrix, as_matrix, varying_columns
-from pellucid.store import read_model, write_model
+from pellucid.common.matrix import Matrix, as_matrix, varying_columns
+from pellucid.errors import InputError
+from pellucid.storage.store import read_model, write_model
+from pellucid.training.parameters import check_parameters
 
 MIN_ROWS = 6
 
@@ -81,23 +81,10 @@ class MapEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         least: Mapping[str, int],
         ranges: Mapping[str, tuple[float, float]],
     ) -> None:
-        """Check words, whole numbers and numbers. None passes where it is the default."""
+        """Check `n_components`, and the others as `check_parameters` does."""
         if self.n_components not in (2, 3):
             raise InputError(f"n_components is {self.n_components!r}; use 2 or 3")
-        defaults = type(self)().get_params()
-        for name, value in self.get_params().items():
-            if value is None and defaults[name] is None:
-                continue
-            if name in choices and value not in choices[name]:
-                raise InputError(f"{name} is {value!r}; {suggestion(value, choices[name])}")
-            is_whole = isinstance(value, Integral) and not isinstance(value, bool)
-            if name in least and not (is_whole and value >= least[name]):
-                raise InputError(
-                    f"{name} is {value!r}; use a whole number of at least {least[name]}"
-                )
-            low, high = ranges.get(name, (0, 0))
-            if name in ranges and not (isinstance(value, Real) and low <= float(value) <= high):
-                raise InputError(f"{name} is {value!r}; use a number from {low:g} to {high:g}")
+        check_parameters(self, choices, least, ranges)
 
     def _training_matrix(self, X: Any) -> Matrix:
         x = self._matrix(X, reset=True, ensure_min_samples=MIN_ROWS)

@@ -25,9 +25,3 @@ def ranking_table(names: pd.Series, features: NDArray, importance: NDArray) -> p
         "importance": importance,
     }
     return pd.DataFrame(table)
-
-
-def rank_correlation(first: NDArray, second: NDArray) -> float:
-    """Return Spearman's correlation, or NaN if either side is constant."""
-    ranks = [pd.Series(each).rank().to_numpy() for each in (first, second)]
-    return float(np.corrcoef(ranks)[0, 1]) if all(map(np.ptp, ranks)) else np.nan

@@ -12,8 +12,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from pellucid import __version__
-from pellucid.atomic import replacing
 from pellucid.errors import InputError
+from pellucid.storage.atomic import replacing
 
 # Raise this when a stored model changes shape, and add its migration and a fixture in tests/stored.
 FORMAT_VERSION = 2

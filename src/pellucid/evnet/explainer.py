@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pellucid.common.groups import REGIONS
+from pellucid.common.heatmap import DRAWN_OVERALL, heatmap, largest_groups, standardised
+from pellucid.common.matrix import Matrix, inside_and_outside, sample_rows, to_dense
+from pellucid.common.ranking import leading, ranking_table
 from pellucid.evnet.attribution import contributions, overall_effects
 from pellucid.evnet.estimator import ROWS_FOR_IMPORTANCE, EVNet
 from pellucid.evnet.evidence import deletion_tests
 from pellucid.evnet.explaining import OTHER_FEATURES, axis_names, path_table
-from pellucid.groups import REGIONS
-from pellucid.heatmap import DRAWN_OVERALL, heatmap, largest_groups, standardised
-from pellucid.matrix import Matrix, inside_and_outside, sample_rows, to_dense
-from pellucid.ranking import leading, ranking_table
 
 DRAWN_BY_GROUPS = 40
 DRAWN_STEPS = 10

@@ -1,0 +1,1 @@
+"""A fitted map inside an AnnData, as `tl`, `pl` and the explorer use it."""

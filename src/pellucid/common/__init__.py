@@ -1,0 +1,1 @@
+"""Operations on rows, columns and names that several methods share, without torch."""

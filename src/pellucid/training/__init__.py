@@ -1,0 +1,1 @@
+"""What the estimators share: devices, networks, optimisers, neighbours and parameters."""
