@@ -31,12 +31,10 @@ rule compare:
         "{params.step:q} {params.settings:q} {log:q}"
 
 
-# A job on a cluster reads this file again, and needs only its own run's rules.
-WANTED = workflow.dag_settings.allowed_rules if workflow.remote_exec else None
-
 for at, member in enumerate(MEMBERS, start=1):
     alias = f"run{at}_"
-    if WANTED and not any(alias in name for name in WANTED):
+    # A job on a cluster reads this file again, and needs only the run that its command names.
+    if workflow.remote_exec and not any(alias in argument for argument in sys.argv):
         continue
 
     module:

@@ -88,7 +88,7 @@ def _running(folder, name, *options):
         try:
             yield
         except Exception as error:
-            error.add_note(f"{name} said: {log.read_text()[-1500:]}")
+            error.add_note(f"{name} said: {log.read_text()[-400:]}")
             raise
         finally:
             own.terminate()

@@ -12,6 +12,7 @@ from pellucid.layout import PACKAGE, PIPELINE, SNAKEMAKE_LOG
 
 NAME = "slurm"
 MOST_CORES = 8
+JOB_LOGS = ".snakemake/slurm_logs"
 SUBMITTED = re.compile(r"submitted with SLURM jobid (\d+) \(log: .*?/rule_(\w+)/")
 FATAL, REFUSAL = re.compile(r"srun: fatal: (.*)"), re.compile(r"sbatch: error: (.*)")
 SECONDS_TO_ANSWER = 60
@@ -63,14 +64,13 @@ def cause_of_failure(out: Path, snakemake_said: str, since: float) -> str | None
     for state, setting in (("TIMEOUT", "time"), ("OUT_OF_MEMORY", "memory")):
         if f"status is: '{state}'" in snakemake_said:
             return f"a job ran out of {setting}; raise the setting resources.{setting}_factor"
-    for log in (out / ".snakemake/slurm_logs").rglob("*.log"):
-        if log.stat().st_mtime >= since and (
-            fatal := FATAL.search(log.read_text(errors="replace"))
-        ):
+    logs = [each for each in (out / JOB_LOGS).rglob("*.log") if each.stat().st_mtime >= since]
+    for log in logs:
+        if fatal := FATAL.search(log.read_text(errors="replace")):
             return f"Slurm could not start a job: {fatal[1]}"
     if refusal := REFUSAL.search(snakemake_said):
         return f"Slurm refused a job: {refusal[1]}; the settings under resources shape the jobs"
-    return None
+    return f"a job failed, whose own log is under {out / JOB_LOGS}" if logs else None
 
 
 def _ask(*command: str) -> subprocess.CompletedProcess[str]:
