@@ -73,6 +73,8 @@ def test_the_result_keeps_the_input_and_plots_in_scanpy(first):
     assert (result.obsm["X_pca_input"] == 1).all() and result.obsm["X_pca"].shape == (239, 50)
     assert (result.obs.groupby("donor", observed=True)["pellucid_fold"].nunique() == 1).all()
     assert result.uns["pellucid"]["input_sha256"] == first["checksum"]
+    [by_label] = (frame for key, frame in result.varm.items() if key.startswith("evnet_local_"))
+    assert HOSTILE_CLASS.replace("/", "_") in by_label
     matplotlib.use("agg")
     assert sc.pl.embedding(result, "evnet", color="evnet_region", show=False).collections
     assert sc.pl.dotplot(result, ["G5", "G10"], groupby="evnet_region", show=False)

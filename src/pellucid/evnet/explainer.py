@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pellucid.common.groups import REGIONS
 from pellucid.common.heatmap import DRAWN_OVERALL, heatmap, largest_groups, standardised
 from pellucid.common.matrix import Matrix, inside_and_outside, sample_rows, to_dense
+from pellucid.common.names import made_unique, safe_key
 from pellucid.common.ranking import leading, ranking_table
 from pellucid.evnet.attribution import contributions, overall_effects
 from pellucid.evnet.estimator import ROWS_FOR_IMPORTANCE, EVNet
@@ -49,8 +50,9 @@ class Explainer:
 
     @cached_property
     def shares(self) -> pd.DataFrame:
-        """Each feature's share in placing each group."""
-        return pd.DataFrame(np.abs(self.rows.local.T), self.ids, self.groups)
+        """Each feature's share in placing each group, under names that an h5ad file can hold."""
+        keys = made_unique(map(safe_key, self.groups))
+        return pd.DataFrame(np.abs(self.rows.local.T), self.ids, keys)
 
     def overall(self) -> Explanation:
         """Rank all features by their importance to the whole map."""
