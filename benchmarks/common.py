@@ -4,9 +4,14 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 
+import anndata as ad
 import numpy as np
+import pandas as pd
+from scipy import sparse
 from scipy.spatial.distance import pdist
 from scipy.stats import spearmanr
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
@@ -29,6 +34,7 @@ FILES = {
 }
 PELLUCID = str(Path(sys.executable).with_name("pellucid"))
 NEIGHBORS = 15
+SECONDS_BETWEEN_LOOKS = 0.5
 
 
 def load(name):
@@ -83,18 +89,30 @@ def timed(command):
     """Run a command. Return its seconds, and the peak memory of all its processes, in GB."""
     import psutil
 
-    started = time.perf_counter()
-    process, peak = (
-        psutil.Popen([os.fspath(part) for part in command], stdout=subprocess.DEVNULL),
-        0,
-    )
-    while process.poll() is None:
-        try:
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
-        except psutil.Error:
-            pass
-        time.sleep(0.05)
-    if process.returncode:
+    started, peak = time.perf_counter(), 0
+    process = subprocess.Popen([os.fspath(part) for part in command], stdout=subprocess.DEVNULL)
+
+    def watch():
+        nonlocal peak
+        while process.returncode is None:
+            # A page that forked steps share counts once.
+            with suppress(psutil.Error):
+                family = [root := psutil.Process(process.pid), *root.children(recursive=True)]
+                peak = max(peak, sum(member.memory_full_info().pss for member in family))
+            time.sleep(SECONDS_BETWEEN_LOOKS)
+
+    Thread(target=watch, daemon=True).start()
+    if process.wait():
         raise SystemExit(f"{command} failed")
     return time.perf_counter() - started, peak / 1e9
+
+
+def write_tenfold(path):
+    """Write ten copies of Kang's cells, each with new Poisson noise."""
+    real = ad.read_h5ad(DATA / FILES["kang"])
+    x = sparse.vstack([real.X] * 10, "csr")
+    x.data = np.random.default_rng(0).poisson(x.data).astype(np.float32)
+    x.eliminate_zeros()
+    obs = pd.concat([real.obs] * 10, ignore_index=True).rename(index=str)
+    ad.AnnData(x, obs, real.var).write_h5ad(path)
+    return path

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from pellucid.rfphate.estimator import RFPHATE
     from pellucid.tsne.estimator import SteppedTSNE
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = [
     "PDD",
     "RFPHATE",
