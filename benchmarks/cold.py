@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from urllib.request import urlopen
 
-from common import DATA, FILES, PELLUCID, heading, row, timed, write_tenfold
+from common import DATA, FILES, PELLUCID, heading, row, seconds_of, write_tenfold
 
 from pellucid.workflow.settings import demo_settings
 
@@ -46,10 +46,10 @@ def measured(data, label, donor, folder):
         "The same again": run,
         "`apply`, to the same rows": [PELLUCID, "apply", run[-1], data, "-o", folder / "applied"],
     }
-    seconds = {title: timed(command)[0] for title, command in commands.items()}
+    seconds = {title: seconds_of(command) for title, command in commands.items()}
     seconds["`explore`, until the map is sent"] = opening(run[-1])
     for title, fit in FITS.items():
-        seconds[title] = timed([sys.executable, "-c", READ + fit, data, label])[0]
+        seconds[title] = seconds_of([sys.executable, "-c", READ + fit, data, label])
     return seconds
 
 

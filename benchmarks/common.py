@@ -85,6 +85,13 @@ def row(*cells):
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
+def seconds_of(command):
+    """Run a command, with nothing beside it to take a core."""
+    started = time.perf_counter()
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - started
+
+
 def timed(command):
     """Run a command. Return its seconds, and the peak memory of all its processes, in GB."""
     import psutil

@@ -16,6 +16,7 @@ rule explain:
         "logs/explain.{run}.log",
     benchmark:
         "work/{run}/benchmarks/explain.tsv"
+    priority: 1
     conda:
         CPU_ENV
     threads: 1

@@ -41,8 +41,8 @@ rule plot_markers:
         "logs/plot_markers.{run}.log",
     benchmark:
         "work/{run}/benchmarks/plot_markers.tsv"
-    # Only the report waits for it, so it can run last, beside the assembly.
-    priority: -1
+    # It is long and waits for `explain`, so both start early, or it would end up running alone.
+    priority: 1
     conda:
         CPU_ENV
     threads: 1

@@ -12,15 +12,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pellucid.command import slurm
+from pellucid.command import quick_snakemake, slurm
 from pellucid.command.workers import warm_workers
 from pellucid.errors import InputError, is_out_of_space, one_line, out_of_space
 from pellucid.layout import PIPELINE, SNAKEMAKE_LOG, WORK
 from pellucid.workflow.running import CRASH, reported_errors
 
 SETTINGS = WORK / "settings.json"
-# Looking for garbage among its imports would take Snakemake a quarter of its start.
-START = "import gc; gc.set_threshold(200_000); from snakemake.cli import main; main()"
 DONE = re.compile(r"\d+ of \d+ steps \(.*\) done")
 KILLED = re.compile(r"Killed|SIGKILL|exit status 137")
 SECONDS_TO_STOP = 20
@@ -39,7 +37,14 @@ class Engine:
     def run(self, options: list[str], *, has_profile: bool, is_plain: bool) -> None:
         """Do the work. `is_plain` says that it is sure to be done here, in this environment."""
         command = [
-            *(sys.executable, "-P", "-c", START, "--snakefile", str(PIPELINE / "Snakefile")),
+            *(
+                sys.executable,
+                "-P",
+                "-m",
+                quick_snakemake.__name__,
+                "--snakefile",
+                str(PIPELINE / "Snakefile"),
+            ),
             *("--directory", str(self.out), "--configfile", str(self.out / SETTINGS)),
             *("--workflow-profile", str(PIPELINE / "workflow/profiles/default")),
             *("--nolock", *options),

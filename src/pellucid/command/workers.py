@@ -22,11 +22,11 @@ from typing import IO, NoReturn
 from pellucid._launch import KILLED, WORKERS, is_same_user
 from pellucid.workflow.running import run_step
 
-# In the order of need. Requests are served between these, so none should take long.
+# Requests are served only between these. torch takes longest, and loads while `prepare` runs.
 EXPECTED = (
     *("pellucid.steps.read", "pellucid.steps.prepare", "pellucid.steps.design"),
-    *("torch", "sklearn.base", "pellucid.steps.evnet"),
-    *("pellucid.steps.plot_maps", "matplotlib.backends.backend_pdf"),
+    *("sklearn.base", "pellucid.steps.plot_maps", "matplotlib.backends.backend_pdf"),
+    *("fontTools.subset", "pellucid.steps.evnet"),
 )
 # The command holds the other end, and writes nothing. It closes however the command ends.
 LIFELINE = 0

@@ -44,18 +44,25 @@ def read_slot(path: Path, slot: str) -> Any:
 
 def read_rows(path: Path, rows: NDArray, features: pd.Index | None = None) -> Matrix:
     """Read some rows of X, given in order, and the named features, without holding the others."""
-    columns = ALL if features is None else read_slot(path, "var").index.get_indexer(features)
+    names = None if features is None else read_slot(path, "var").index
+    columns = ALL if names is None or names.equals(features) else names.get_indexer(features)
     with h5py.File(path, "r") as file:
         stored = file["X"]
         x = stored if isinstance(stored, h5py.Dataset) else ad.io.sparse_dataset(stored)
         edges = np.arange(0, x.shape[0], ROWS_AT_ONCE)
         blocks = [
-            as_matrix(x[start : start + ROWS_AT_ONCE])[within - start][:, columns]
+            _part(as_matrix(x[start : start + ROWS_AT_ONCE]), within - start, columns)
             for start, within in zip(
                 edges, np.split(rows, rows.searchsorted(edges[1:])), strict=True
             )
         ]
     return sparse.vstack(blocks, "csr") if sparse.issparse(blocks[0]) else np.vstack(blocks)
+
+
+def _part(x: Matrix, rows: NDArray, columns: NDArray | slice) -> Matrix:
+    # Indexing copies a sparse matrix even where it takes all of it.
+    x = x if len(rows) == x.shape[0] else x[rows]
+    return x if columns is ALL else x[:, columns]
 
 
 def read_values(path: Path, rows: NDArray | None = None) -> ad.AnnData:
