@@ -30,6 +30,4 @@ with tempfile.TemporaryDirectory() as scratch:
 ours, theirs = np.median(rounds, axis=0)
 print(f"pellucid run   {ours:5.1f} s  {watched[0][1]:.2f} GB  (a second run: {again:.1f} s)")
 print(f"scanpy script  {theirs:5.1f} s  {watched[1][1]:.2f} GB")
-print(
-    f"ratio          {ours / theirs:5.2f}  (each round: {np.divide(*np.transpose(rounds)).round(2)})"
-)
+print(f"ratio          {ours / theirs:5.2f} ", np.divide(*np.transpose(rounds)).round(2))

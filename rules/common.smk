@@ -49,4 +49,5 @@ def built(*names):
 
 def beside_others(most):
     """Return a number of threads that leaves a core for other steps."""
-    return max(1, min(most, (workflow.resource_settings.max_threads or workflow.cores) - 1))
+    cores = workflow.resource_settings.max_threads or workflow.resource_settings.cores
+    return max(1, min(most, cores - 1)) if cores else most

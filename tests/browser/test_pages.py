@@ -43,6 +43,8 @@ def start(page, *stages):
 def session(launched, tmp_path_factory):
     """A page on which a file of hostile names was uploaded and run, in 3-D."""
     data = cells(300)
+    # Three held-out donors would confirm a pattern only narrowly.
+    data.obs["donor"] = [f"d{row // 30}" for row in range(300)]
     data.obs["type"] = data.obs["type"].replace("type 0", CLASS)
     data.var_names = [GENE, *data.var_names[1:]]
     folder = tmp_path_factory.mktemp("explored")

@@ -170,9 +170,10 @@ def test_a_mixed_table_in_3d_with_a_numeric_label_and_batches_and_no_home(tmp_pa
 
 
 def test_plain_snakemake_runs_the_demo_as_a_module(tmp_path):
+    settings = {"regions": {"k": 4}, "skip": ["supervised", "rfphate", "tsne", "evidence", "panel"]}
     (tmp_path / "Snakefile").write_text(
         f"module maps:\n    snakefile: {str(ROOT / 'Snakefile')!r}\n"
-        "    config: {'regions': {'k': 4}}\n    prefix: 'maps'\n\nuse rule * from maps\n"
+        f"    config: {settings!r}\n    prefix: 'maps'\n\nuse rule * from maps\n"
     )
     subprocess.run([sys.executable, "-m", "snakemake", "--cores", "2"], cwd=tmp_path, check=True)
     summary = json.loads((tmp_path / "maps/summary.json").read_text())

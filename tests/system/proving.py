@@ -1,5 +1,6 @@
 """What the system scripts share. They take minutes, or need root, so pytest leaves them alone."""
 
+import signal
 import subprocess
 import sys
 import time
@@ -10,6 +11,8 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
 PELLUCID = Path(sys.executable).with_name("pellucid")
+# A background job ignores Ctrl-C, and so would the commands that it starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def start(*arguments, program=PELLUCID, **options):

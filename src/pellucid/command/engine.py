@@ -37,14 +37,8 @@ class Engine:
     def run(self, options: list[str], *, has_profile: bool, is_plain: bool) -> None:
         """Do the work. `is_plain` says that it is sure to be done here, in this environment."""
         command = [
-            *(
-                sys.executable,
-                "-P",
-                "-m",
-                quick_snakemake.__name__,
-                "--snakefile",
-                str(PIPELINE / "Snakefile"),
-            ),
+            *(sys.executable, "-P", "-m", quick_snakemake.__name__),
+            *("--snakefile", str(PIPELINE / "Snakefile")),
             *("--directory", str(self.out), "--configfile", str(self.out / SETTINGS)),
             *("--workflow-profile", str(PIPELINE / "workflow/profiles/default")),
             *("--nolock", *options),
@@ -53,8 +47,10 @@ class Engine:
         with (
             (self.out / SNAKEMAKE_LOG).open("wb") as log,
             warm_workers(self._environment(), log, self.lock, eager=is_plain) as environment,
+            subprocess.Popen(
+                command, stdin=subprocess.PIPE, stderr=log, pass_fds=[self.lock], env=environment
+            ) as process,
         ):
-            process = subprocess.Popen(command, stderr=log, pass_fds=[self.lock], env=environment)
             try:
                 self._follow(process) if has_profile else process.wait()
             except BaseException:

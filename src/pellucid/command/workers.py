@@ -60,7 +60,6 @@ def warm_workers(
 
 def _serve(listener: socket.socket, expected: Sequence[str]) -> None:
     gc.disable()
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     ahead = list(expected)
     while LIFELINE not in (

@@ -16,6 +16,7 @@ from pellucid.readers.proteins import intensity_kind, matching, reasons_from_ids
 from pellucid.readers.source import FLAG, described
 
 MAX_ALIGNMENT_POSITIONS = 20_000
+GAPS = set("-.?~")
 # An aptamer of Type "Protein" can still be a control: it then targets the mouse Fc fragment.
 ADAT_FEATURE_FLAGS = {
     "Type": (r"(?!protein$).+", "control probe"),
@@ -110,7 +111,7 @@ def read_fasta(path: Path) -> AnnData:
     check_memory(8 * len(sequences) * lengths[0])
     letters = np.array(sequences).view("U1").reshape(len(sequences), -1)
     positions = {
-        f"position_{at + 1}": pd.Categorical(column, sorted(set(column) - set("-.?~")))
+        f"position_{at + 1}": pd.Categorical(column).set_categories(sorted(set(column) - GAPS))
         for at, column in enumerate(letters.T.tolist())
     }
     titles = [title.strip().partition(" ") for title, _, _ in records]

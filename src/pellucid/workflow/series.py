@@ -46,7 +46,7 @@ class Member:
 
     def described(self) -> dict[str, Any]:
         """Return the run's first columns in the comparison, with values as they were understood."""
-        values = {name: reduce(getitem, name.split("."), self.config) for name in self.varied}
+        values = {name: reduce(getitem, name.split(".", 1), self.config) for name in self.varied}
         return {"run": self.name, **({"dataset": self.dataset} if self.dataset else {}), **values}
 
     @cached_property
@@ -106,16 +106,10 @@ def members_of(settings: Mapping[str, Any]) -> list[Member]:
         raise InputError(f"the settings ask for {n_runs:,} runs; the limit is {MAX_RUNS}")
     members: dict[str, Member] = {}
     for dataset, *values in product(datasets, *grid.values()):
-        varied, given = (
-            dict(zip(grid, values, strict=True)),
-            merged(_shared(settings), datasets[dataset]),
-        )
-        for setting, value in varied.items():
-            section, _, key = setting.partition(".")
-            given = merged(given, {section: {key: value}}) if key else given | {section: value}
-        name = "_".join(filter(None, [dataset, *(_tag(*each) for each in varied.items())]))[
-            :MAX_NAME
-        ]
+        varied = dict(zip(grid, values, strict=True))
+        given = _with_values(merged(_shared(settings), datasets[dataset]), varied)
+        tags = [dataset, *(_tag(*each) for each in varied.items())]
+        name = "_".join(filter(None, tags))[:MAX_NAME]
         if not given["input"]:
             raise InputError(f"the run {name!r} has no input; name a file")
         if name.casefold() in members:
@@ -132,11 +126,16 @@ def overridden(given: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str
     if options.keys() & {"input", "samples"}:
         # The checksums are those of the file's own data.
         given["checksums"] = {}
-    for setting, value in options.items():
+    if is_series(given):
+        given["datasets"] = {n: _with_values(own, options) for n, own in given["datasets"].items()}
+        given["grid"] = {n: values for n, values in given["grid"].items() if n not in options}
+    return _with_values(given, options)
+
+
+def _with_values(given: dict[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    for setting, value in values.items():
         section, _, key = setting.partition(".")
-        for each in (given, *(given.get("datasets") or {}).values()):
-            each |= merged(each, {section: {key: value}}) if key else {section: value}
-        (given.get("grid") or {}).pop(setting, None)
+        given = merged(given, {section: {key: value}}) if key else given | {section: value}
     return given
 
 
