@@ -1,9 +1,12 @@
 """The tuned scanpy script that the command is timed against: INPUT.h5ad OUTPUT.h5ad."""
 
 import sys
+import warnings
 
 import scanpy as sc
 
+# With hundreds of clusters, pandas warns of each one's columns.
+warnings.simplefilter("ignore")
 adata = sc.read_h5ad(sys.argv[1])
 sc.pp.normalize_total(adata)
 sc.pp.log1p(adata)

@@ -13,8 +13,8 @@ rule evnet:
         "logs/evnet.{run}.log",
     benchmark:
         "work/{run}/benchmarks/evnet.tsv"
-    # It goes first, so that a wrong device or n_features stops the run before other training.
-    priority: 1
+    # It goes first: it needs every core, and a wrong device stops the run before other training.
+    priority: 4
     conda:
         TRAINING_ENV
     threads: 4

@@ -16,7 +16,7 @@ rule explain:
         "logs/explain.{run}.log",
     benchmark:
         "work/{run}/benchmarks/explain.tsv"
-    priority: 1
+    priority: 2
     conda:
         CPU_ENV
     threads: 1
@@ -48,6 +48,8 @@ rule evidence:
         "logs/evidence.{run}.log",
     benchmark:
         "work/{run}/benchmarks/evidence.tsv"
+    # It is long, so the short steps go after it and fill the gaps.
+    priority: 1
     conda:
         TRAINING_ENV
     threads: 1

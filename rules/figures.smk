@@ -42,7 +42,7 @@ rule plot_markers:
     benchmark:
         "work/{run}/benchmarks/plot_markers.tsv"
     # It is long and waits for `explain`, so both start early, or it would end up running alone.
-    priority: 1
+    priority: 2
     conda:
         CPU_ENV
     threads: 1

@@ -23,7 +23,7 @@ rule cohort:
     benchmark:
         "work/{run}/benchmarks/cohort.tsv"
     # It goes first, so that a wrong option stops the run before any training.
-    priority: 2
+    priority: 5
     conda:
         CPU_ENV
     threads: 1
@@ -46,7 +46,7 @@ rule validate:
         "logs/validate_{share}.{run}.log",
     benchmark:
         "work/{run}/benchmarks/validate_{share}.tsv"
-    priority: 1
+    priority: 3
     conda:
         TRAINING_ENV if MAY_POOL_REGIONS else CPU_ENV
     threads: 1
@@ -85,7 +85,7 @@ rule panel:
         "logs/panel.{run}.log",
     benchmark:
         "work/{run}/benchmarks/panel.tsv"
-    priority: 1
+    priority: 3
     conda:
         CPU_ENV
     threads: 1

@@ -24,7 +24,7 @@ rule rfphate:
     benchmark:
         "work/{run}/benchmarks/rfphate.tsv"
     # It is the longest step, and only partly parallel, so others run beside it.
-    priority: 1
+    priority: 3
     conda:
         TRAINING_ENV
     threads: beside_others(8)

@@ -21,7 +21,7 @@ rule tsne:
     benchmark:
         "work/{run}/benchmarks/tsne.tsv"
     # It needs every core, so if it came last, the scoreboard would then run alone.
-    priority: 1
+    priority: 3
     conda:
         TRAINING_ENV
     threads: 4
