@@ -157,7 +157,10 @@ def _parser() -> argparse.ArgumentParser:
         )
         each.add_argument("--seed", type=int, metavar="N", help="the same seed gives the same map")
         each.add_argument(
-            "--cores", type=int, metavar="N", help="how many (default: all; on Slurm, 8 a job)"
+            "--cores",
+            type=int,
+            metavar="N",
+            help="how many (default: all; on Slurm, up to 8 a job)",
         )
         each.add_argument("--profile", metavar="NAME", help="slurm, or your own Snakemake profile")
     # So that `run` can be swapped for `check` in any command.

@@ -88,7 +88,7 @@ class Engine:
         cause = slurm.cause_of_failure(self.out, text, self.started) or (
             "a step was killed, most likely for lack of memory"
             if KILLED.search(text)
-            else " ".join(last_lines)[-300:]
+            else " ".join(last_lines)[-500:]
         )
         return f"Snakemake stopped ({cause}); see {log}"
 

@@ -68,7 +68,7 @@ def _options(cores: int | None, profile: str | None) -> list[str]:
     if profile is None:
         return ["--cores", str(cores or "all")]
     folder = str(Path(profile).absolute()) if Path(profile).exists() else profile
-    return ["--profile", folder, *(["--max-threads", str(cores)] if cores else [])]
+    return ["--profile", folder, *(["--cores", str(cores)] if cores else [])]
 
 
 def _take(held: ExitStack, folder: Path, results: list[str], source: Path | None) -> int:
