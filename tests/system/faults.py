@@ -6,6 +6,7 @@ The full disk is a small tmpfs, so that part needs root.
 
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -27,13 +28,23 @@ ENDINGS = [
 DEMO = ("demo", "-o")
 
 
+def still_running(out, moment):
+    """Return a new run at a moment or, if the machine has sped up and it ends before, earlier."""
+    process, started = start(*DEMO, out), time.monotonic()
+    try:
+        process.wait(moment)
+    except subprocess.TimeoutExpired:
+        return process, moment
+    shutil.rmtree(out)
+    return still_running(out, 0.9 * (time.monotonic() - started))
+
+
 def kills(folder, seconds, n_kills, rng):
     for at in range(n_kills):
         send, ending = ENDINGS[at % len(ENDINGS)]
         # One moment in each stretch of the run, so that none goes untried.
-        moment, out = seconds * (at + rng.random()) / n_kills, folder / f"killed{at}"
-        process = start(*DEMO, out)
-        time.sleep(moment)
+        share, out = (at + rng.random()) / n_kills, folder / f"killed{at}"
+        process, moment = still_running(out, share * seconds)
         send(process.pid, ending)
         process.wait()
         last = finish(start(*DEMO, out))
