@@ -5,7 +5,7 @@ import zipfile
 from pathlib import Path
 
 from pellucid.errors import InputError
-from pellucid.layout import MANIFEST, SERIES_FOLDER
+from pellucid.layout import MANIFEST
 from pellucid.readers.limits import open_bytes, open_seekable
 
 SIGNATURES = {
@@ -98,9 +98,7 @@ def mtx_prefix(matrix: Path) -> str:
 
 def _is_hidden_or_ours(entry: Path) -> bool:
     """Pass over results, which may have been written into the input's folder."""
-    is_result = (
-        entry.name in ("result.h5ad", "work", SERIES_FOLDER) and entry.with_name(MANIFEST).exists()
-    )
+    is_result = entry.name in ("result.h5ad", "work") and entry.with_name(MANIFEST).exists()
     return (
         entry.name.startswith(".") or is_result or (entry.is_dir() and (entry / MANIFEST).exists())
     )
