@@ -42,7 +42,7 @@ def _outcome(facts: Mapping[str, Any]) -> dict[str, Any]:
     row |= {"n_regions": len(facts["regions"]), "n_warnings": len(facts["warnings"])}
     if "verdict" in facts:
         row |= {"verdict": facts["verdict"], "panel_size": len(facts["panel"])}
-        row |= {name: (facts["validation"] or {}).get(name) for name in VALIDATION}
+        row |= {name: facts["validation"][name] for name in VALIDATION}
     for scores in facts.get("map_quality", []):
         if scores["map"] in MAP_TITLES:
             own = (name for name in scores if name not in NOT_COMPARED)

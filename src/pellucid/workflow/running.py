@@ -19,6 +19,7 @@ from pellucid.errors import InputError, is_out_of_space, one_line, out_of_space
 from pellucid.layout import PACKAGE, STEP_LOGS, STEPS_LOCK, WORK
 from pellucid.sharing import limit_threads, share_cores
 from pellucid.storage import checkpoints
+from pellucid.workflow.wiring import stamps
 
 # How the line of an error starts when it is no mistake of the user's.
 CRASH = "the step "
@@ -88,8 +89,8 @@ def _holding(out: Path) -> Iterator[None]:
 @contextmanager
 def _resuming(folder: Path, settings: str, inputs: dict[str, Any]) -> Iterator[None]:
     """Keep checkpoints until the step is done, for the same code, settings and files only."""
-    stamps = [(path.stat().st_size, path.stat().st_mtime_ns) for path in _flat(inputs)]
-    with checkpoints.kept_in(folder / hashlib.sha256(f"{settings}{stamps}".encode()).hexdigest()):
+    computation = settings + stamps(map(str, _flat(inputs)))
+    with checkpoints.kept_in(folder / hashlib.sha256(computation.encode()).hexdigest()):
         yield
     shutil.rmtree(folder, ignore_errors=True)
 

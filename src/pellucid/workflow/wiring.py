@@ -33,7 +33,7 @@ def step_command(python: str, name: str) -> Callable[..., list[str]]:
 
 
 def stamps(paths: Iterable[str]) -> str:
-    """Return a digest of the sizes and times of the user's files, which changes when they do."""
+    """Return a digest of the sizes and times of files, which changes when they do."""
     seen = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in _existing(paths)]
     return hashlib.sha256(json.dumps(seen).encode()).hexdigest()
 
